@@ -1,0 +1,28 @@
+#include "base/digest.h"
+
+// The EVP interface loads providers on first use, which costs a cache hit more than all its hashing.
+#define OPENSSL_SUPPRESS_DEPRECATED
+#include <openssl/sha.h>
+
+namespace cuweld {
+
+std::string Digest::hex() const {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text;
+  for (const uint8_t byte : bytes) {
+    text += digits[byte / 16];
+    text += digits[byte % 16];
+  }
+  return text;
+}
+
+Digest digest_of(std::string_view data) {
+  Digest digest;
+  SHA256_CTX context;
+  SHA256_Init(&context);
+  SHA256_Update(&context, data.data(), data.size());
+  SHA256_Final(digest.bytes.data(), &context);
+  return digest;
+}
+
+}  // namespace cuweld

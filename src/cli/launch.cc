@@ -1,0 +1,43 @@
+#include "cli/launch.h"
+
+#include "os/environment.h"
+#include "os/files.h"
+#include "os/terminal.h"
+
+namespace cuweld::cli {
+
+std::optional<run::Compiler> compiler_named(const Path& program) {
+  const std::string name = program.filename();
+  if (name == "nvcc" || name.starts_with("nvcc-")) return run::Compiler::nvcc;
+  if (name.starts_with("clang")) return run::Compiler::clang;
+  return std::nullopt;
+}
+
+Result<Path> find_real_compiler(const Path& program) {
+  const auto is_real = [](const Path& candidate) {
+    return os::is_executable(candidate) && os::real_path(candidate).filename() != os::own_executable().filename();
+  };
+  if (program.has_parent_path()) {
+    if (is_real(program)) return program;
+    if (!os::exists(program)) return fail("there is no compiler at {}", program);
+  }
+  for (const auto& folder : os::search_path()) {
+    if (is_real(folder / program.filename())) return folder / program.filename();
+  }
+  return fail("{} is not on PATH; add the toolkit's bin folder, or give its path: cuweld /path/to/{} ...",
+              program.filename(), program.filename());
+}
+
+int print_outcome(const run::Outcome& outcome) {
+  os::print(outcome.out);
+  os::print_error(outcome.err);
+  return outcome.status;
+}
+
+Result<int> launch(const Path& program, const Words& words) {
+  CUWELD_TRY(const Path compiler, find_real_compiler(program));
+  const auto kind = compiler_named(program).value_or(run::Compiler::nvcc);
+  return print_outcome(run::compile({.kind = kind, .compiler = compiler, .words = words, .attached = true}));
+}
+
+}  // namespace cuweld::cli

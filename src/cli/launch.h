@@ -1,0 +1,19 @@
+// The bare launcher: the compiler as asked, through the cache, with no repairs.
+#pragma once
+
+#include <optional>
+
+#include "base/result.h"
+#include "run/compile.h"
+
+namespace cuweld::cli {
+
+// Which compiler a program's name says it is, if any.
+std::optional<run::Compiler> compiler_named(const Path& program);
+// Finds `program`, passing over links that lead back to cuweld.
+Result<Path> find_real_compiler(const Path& program);
+// Prints a compile's diagnostics, and returns its status.
+int print_outcome(const run::Outcome& outcome);
+Result<int> launch(const Path& program, const Words& words);
+
+}  // namespace cuweld::cli

@@ -1,0 +1,10 @@
+// Reads a subcommand's words by its description.
+#pragma once
+
+#include "cli/command.h"
+
+namespace cuweld::cli {
+
+Result<Given> parse_words(const Command& command, const Words& words);
+
+}  // namespace cuweld::cli

@@ -1,0 +1,176 @@
+#include "os/files.h"
+
+#include <fcntl.h>
+#include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <span>
+
+#include "os/descriptor.h"
+#include "os/environment.h"
+
+namespace cuweld::os {
+namespace {
+
+namespace fs = std::filesystem;
+
+int64_t nanoseconds_of(const timespec& time) { return (time.tv_sec * 1'000'000'000) + time.tv_nsec; }
+
+Result<> write_with(const Path& path, std::string_view data, int mode) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666));
+  if (!file || !write_all(file.number(), data)) return system_failure("write", path);
+  return {};
+}
+
+Path sibling_in_progress(const Path& path) {
+  return path.parent_path() / formatted(".cuweld-{}-{:x}.part", ::gettid(), random_number());
+}
+
+}  // namespace
+
+std::optional<FileStatus> status_of(const std::string& path) {
+  struct stat info{};
+  if (::stat(path.c_str(), &info) != 0) return std::nullopt;
+  FileStatus status{.size = static_cast<uint64_t>(info.st_size),
+                    .inode = info.st_ino,
+                    .permissions = info.st_mode & 07777U,
+                    .modified_ns = nanoseconds_of(info.st_mtim),
+                    .changed_ns = nanoseconds_of(info.st_ctim)};
+  if (S_ISREG(info.st_mode)) status.kind = FileStatus::Kind::file;
+  if (S_ISDIR(info.st_mode)) status.kind = FileStatus::Kind::directory;
+  return status;
+}
+
+bool exists(const Path& path) { return status_of(path).has_value(); }
+
+bool is_file(const Path& path) { return status_of(path).value_or(FileStatus{}).kind == FileStatus::Kind::file; }
+
+bool is_directory(const Path& path) {
+  return status_of(path).value_or(FileStatus{}).kind == FileStatus::Kind::directory;
+}
+
+bool is_executable(const Path& path) { return is_file(path) && ::access(path.c_str(), X_OK) == 0; }
+
+Result<std::string> read_file(const Path& path, uint64_t limit) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  struct stat info{};
+  if (!file || ::fstat(file.number(), &info) != 0) return system_failure("read", path);
+  const auto too_large = [&] { return fail("cannot read {}: it is over the limit of {} bytes", path, limit); };
+  if (static_cast<uint64_t>(info.st_size) > limit) return too_large();
+  // Pipes and /proc files state no size, so the buffer grows.
+  std::string data(info.st_size + 256, '\0');
+  for (size_t used = 0;;) {
+    if (used == data.size()) data.resize(used * 2);
+    const ssize_t count = ::read(file.number(), &data[used], data.size() - used);
+    if (count < 0 && errno != EINTR) return system_failure("read", path);
+    if (count == 0) {
+      data.resize(used);
+      return data;
+    }
+    used += std::max<ssize_t>(count, 0);
+    if (used > limit) return too_large();
+  }
+}
+
+Result<> write_file(const Path& path, std::string_view data) { return write_with(path, data, O_TRUNC); }
+
+Result<> append_to_file(const Path& path, std::string_view data) { return write_with(path, data, O_APPEND); }
+
+Result<> write_atomically(const Path& path, std::string_view data, std::optional<uint32_t> permissions) {
+  const InterruptScope scope;
+  const Path part = sibling_in_progress(path);
+  if (write_with(part, data, O_EXCL) && (!permissions || ::chmod(part.c_str(), *permissions) == 0) &&
+      ::rename(part.c_str(), path.c_str()) == 0) {
+    return {};
+  }
+  auto failure = system_failure("write", path);
+  ::unlink(part.c_str());
+  return failure;
+}
+
+Result<> write_if_changed(const Path& path, std::string_view data) {
+  if (const auto old = read_file(path); old && *old == data) return {};
+  CUWELD_CHECK(make_directories(path.parent_path()));
+  return write_atomically(path, data);
+}
+
+void touch(const Path& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
+Result<> make_directories(const Path& path) {
+  std::error_code error;
+  if (!path.empty()) fs::create_directories(path, error);
+  if (error) return fail("cannot create {}: {}", path, error.message());
+  return {};
+}
+
+Result<> make_link(const Path& target, const Path& link) {
+  std::error_code error;
+  if (fs::read_symlink(link, error) == target) return {};
+  const Path part = sibling_in_progress(link);
+  if (::symlink(target.c_str(), part.c_str()) != 0) return system_failure("create the link", link);
+  auto renamed = os::rename(part, link);
+  if (!renamed) ::unlink(part.c_str());
+  return renamed;
+}
+
+Result<> rename(const Path& from, const Path& to) {
+  if (::rename(from.c_str(), to.c_str()) != 0) return system_failure("replace", to);
+  return {};
+}
+
+void remove(const Path& path) {
+  std::error_code ignored;
+  fs::remove_all(path, ignored);
+}
+
+std::vector<Path> list_directory(const Path& path) {
+  std::vector<Path> entries;
+  std::error_code error;
+  for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
+    entries.push_back(entry->path());
+  }
+  std::ranges::sort(entries, [](const Path& a, const Path& b) { return a.native() < b.native(); });
+  return entries;
+}
+
+std::vector<Path> glob(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), 0, nullptr, &found);
+  const std::span names(found.gl_pathv, found.gl_pathc);
+  std::vector<Path> paths(names.begin(), names.end());
+  ::globfree(&found);
+  return paths;
+}
+
+Path current_directory() {
+  std::error_code ignored;
+  return fs::current_path(ignored);
+}
+
+Path absolute_path(const Path& path) {
+  Path normal = (path.is_absolute() ? path : current_directory() / path).lexically_normal();
+  return normal.has_filename() || normal == normal.root_path() ? normal : normal.parent_path();
+}
+
+Path real_path(const Path& path) {
+  std::error_code error;
+  const Path real = fs::weakly_canonical(path.is_absolute() ? path : current_directory() / path, error);
+  return absolute_path(error ? path : real);
+}
+
+Result<ScratchDirectory> ScratchDirectory::create(const Path& parent, std::string_view prefix) {
+  const InterruptScope scope;
+  const Path folder = parent.empty() ? temporary_directory() : parent;
+  std::string name = absolute_path(folder) / formatted("{}XXXXXX", prefix);
+  if (::mkdtemp(name.data()) == nullptr) return system_failure("create a folder in", folder);
+  return ScratchDirectory(name);
+}
+
+ScratchDirectory::~ScratchDirectory() {
+  if (!path_.empty()) os::remove(path_);
+}
+
+}  // namespace cuweld::os

@@ -1,0 +1,167 @@
+#include "os/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <spawn.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+#include "os/descriptor.h"
+#include "os/process_tree.h"
+
+namespace cuweld::os {
+namespace {
+
+using Sink = std::function<void(std::string_view)>;
+
+struct Pipe {
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+Result<Pipe> open_pipe() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return system_failure("open", "a pipe");
+  return Pipe{.read_end = Descriptor(ends[0]), .write_end = Descriptor(ends[1])};
+}
+
+Words environment_with(const EnvironmentChanges& changes) {
+  Words entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    if (!changes.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
+  }
+  for (const auto& [name, value] : changes) {
+    if (value) entries.push_back(name + "=" + *value);
+  }
+  return entries;
+}
+
+std::vector<char*> pointers_to(Words& words) {
+  std::vector<char*> pointers;
+  for (auto& word : words) pointers.push_back(word.data());
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+// A negative descriptor leaves that stream inherited.
+Result<pid_t> spawn(const Command& command, int out, int err) {
+  if (command.words.empty()) return fail("no program was named");
+  if (interrupted() != 0) return fail("interrupted");
+  posix_spawn_file_actions_t actions;
+  ::posix_spawn_file_actions_init(&actions);
+  if (out >= 0) ::posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
+  if (err >= 0) ::posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
+  if (!command.directory.empty()) ::posix_spawn_file_actions_addchdir_np(&actions, command.directory.c_str());
+  Words words = command.words;
+  Words environment = environment_with(command.environment);
+  pid_t child = 0;
+  const int error = ::posix_spawnp(&child, words[0].c_str(), &actions, nullptr, pointers_to(words).data(),
+                                   pointers_to(environment).data());
+  ::posix_spawn_file_actions_destroy(&actions);
+  errno = error;
+  if (error != 0) return system_failure("run", words[0]);
+  return child;
+}
+
+bool has_exited(pid_t child) {
+  siginfo_t info{};
+  return ::waitid(P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid != 0;
+}
+
+Finished reap(pid_t child) {
+  int status = 0;
+  rusage usage{};
+  while (::wait4(child, &status, 0, &usage) < 0) {
+    if (errno != EINTR) return {.status = 1};
+  }
+  const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+  const int64_t microseconds =
+      ((usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1'000'000) + usage.ru_utime.tv_usec + usage.ru_stime.tv_usec;
+  return {.status = signal != 0 ? 128 + signal : WEXITSTATUS(status),
+          .signal = signal,
+          .cpu_ns = microseconds * 1000,
+          .peak_memory = static_cast<uint64_t>(usage.ru_maxrss) * 1024};
+}
+
+// Returns whether anything was read; at the end of the stream, stops watching it.
+bool drain(pollfd& stream, const Sink& sink) {
+  if (stream.fd < 0 || stream.revents == 0) return false;
+  std::array<char, 65536> buffer;
+  const ssize_t count = ::read(stream.fd, buffer.data(), buffer.size());
+  if (count > 0) sink({buffer.data(), static_cast<size_t>(count)});
+  if (count == 0 || (count < 0 && errno != EINTR)) stream.fd = -1;
+  return count > 0;
+}
+
+// Ends with the child, not with its pipes: a daemon that it started may hold those open for good.
+Finished supervise(const Command& command, pid_t child, std::array<int, 2> streams, const std::array<Sink, 2>& sinks) {
+  const Descriptor exit_event(static_cast<int>(::syscall(SYS_pidfd_open, child, 0)));
+  const auto readable = [](int number) { return pollfd{.fd = number, .events = POLLIN, .revents = 0}; };
+  std::array watched{readable(streams[0]), readable(streams[1]), readable(exit_event.number()),
+                     readable(interrupt_descriptor()),
+                     readable(command.cancellation != nullptr ? command.cancellation->descriptor() : -1)};
+  const int patience_ms = exit_event ? -1 : 2;
+  std::vector<int> stopped;
+  for (bool exited = false;;) {
+    if (::poll(watched.data(), watched.size(), exited ? 0 : patience_ms) < 0) continue;
+    const bool got_out = drain(watched[0], sinks[0]);
+    const bool got_err = drain(watched[1], sinks[1]);
+    if (exited && !got_out && !got_err) break;
+    if (watched[3].revents != 0 || watched[4].revents != 0) {
+      stopped = signal_tree(child, interrupted() != 0 ? interrupted() : SIGTERM);
+      watched[3].fd = watched[4].fd = -1;
+    }
+    exited = exited || has_exited(child);
+  }
+  Finished finished = reap(child);
+  await_exit_or_kill(stopped);
+  return finished;
+}
+
+}  // namespace
+
+Result<Finished> run_captured(const Command& command) {
+  const InterruptScope scope;
+  CUWELD_TRY(const Pipe out_pipe, open_pipe());
+  CUWELD_TRY(const Pipe err_pipe, open_pipe());
+  CUWELD_TRY(const pid_t child, spawn(command, out_pipe.write_end.number(), err_pipe.write_end.number()));
+  std::string out;
+  std::string err;
+  Finished finished = supervise(command, child, {out_pipe.read_end.number(), err_pipe.read_end.number()},
+                                {[&](auto text) { out += text; }, [&](auto text) { err += text; }});
+  finished.out = std::move(out);
+  finished.err = std::move(err);
+  return finished;
+}
+
+Result<Finished> run_attached(const Command& command) {
+  const InterruptScope scope;
+  CUWELD_TRY(const pid_t child, spawn(command, -1, -1));
+  return supervise(command, child, {-1, -1}, {});
+}
+
+Result<Finished> run_streaming(const Command& command, const std::function<void(std::string_view)>& on_output) {
+  const InterruptScope scope;
+  CUWELD_TRY(const Pipe pipe, open_pipe());
+  CUWELD_TRY(const pid_t child, spawn(command, pipe.write_end.number(), pipe.write_end.number()));
+  return supervise(command, child, {pipe.read_end.number(), -1}, {on_output, {}});
+}
+
+Error replace_process(const Command& command) {
+  if (command.words.empty()) return {"no program was named"};
+  Words words = command.words;
+  Words environment = environment_with(command.environment);
+  if (command.directory.empty() || ::chdir(command.directory.c_str()) == 0) {
+    ::execvpe(words[0].c_str(), pointers_to(words).data(), pointers_to(environment).data());
+  }
+  return system_failure("run", words[0]).value();
+}
+
+}  // namespace cuweld::os

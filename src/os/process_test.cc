@@ -1,0 +1,27 @@
+#include "os/process.h"
+
+#include <gtest/gtest.h>
+
+namespace cuweld::os {
+
+TEST(Process, CapturesBothStreamsAndTheStatus) {
+  const auto finished =
+      run_captured(
+          {.words = {"sh", "-c", "echo $WORD; pwd >&2; exit 3"}, .directory = "/", .environment = {{"WORD", "a b"}}})
+          .value();
+  EXPECT_EQ(finished.out, "a b\n");
+  EXPECT_EQ(finished.err, "/\n");
+  EXPECT_EQ(finished.status, 3);
+}
+
+TEST(Process, NamesAProgramThatIsMissing) {
+  EXPECT_EQ(run_captured({.words = {"/no/such"}}).error().message, "cannot run /no/such: No such file or directory");
+}
+
+TEST(Process, StopsWhenCancelled) {
+  const Cancellation cancellation;
+  cancellation.cancel();
+  EXPECT_EQ(run_captured({.words = {"sleep", "600"}, .cancellation = &cancellation})->signal, SIGTERM);
+}
+
+}  // namespace cuweld::os

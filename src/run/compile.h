@@ -1,0 +1,37 @@
+// The engine's front door: one compiler command in, and what that compiler would have done out.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "base/format.h"
+#include "base/text.h"
+#include "run/record.h"
+
+namespace cuweld::run {
+
+enum class Compiler : uint8_t { nvcc, clang };
+
+// Relative paths count from the current directory, as they do for the compiler.
+struct Request {
+  Compiler kind = Compiler::nvcc;
+  Path compiler;               // The real one, never a link to cuweld.
+  Words words;                 // Without the compiler. Any command will do: what cannot be cached runs as asked.
+  Path base_directory;         // The checkout's root; empty to look for it.
+  Path build_directory;        // The `cuweld build` folder, where the record goes; empty for none.
+  bool wants_figures = false;  // Fill in record.ptxas_report, without adding to the diagnostics.
+  bool fast = false;           // As CUWELD_FAST=1.
+  bool attached = false;       // A bypassed command shares our streams, and out and err stay empty.
+};
+
+// Nothing has been printed: the caller may repair the command and try again.
+struct Outcome {
+  int status = 0;
+  std::string out;
+  std::string err;
+  CompileRecord record;
+};
+
+Outcome compile(const Request& request);
+
+}  // namespace cuweld::run
