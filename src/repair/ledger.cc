@@ -1,0 +1,57 @@
+#include "repair/ledger.h"
+
+#include <map>
+
+#include "repair/catalogue.h"
+
+namespace cuweld::repair {
+namespace {
+
+std::string first_few(Words items) {
+  constexpr size_t shown = 3;
+  std::erase(items, "");
+  std::ranges::sort(items);
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+  if (items.size() <= shown) return join(items, "; ");
+  return formatted("{}; and {} more", join({items.begin(), items.begin() + shown}, "; "), items.size() - shown);
+}
+
+}  // namespace
+
+bool Ledger::admit(Repair repair) {
+  if (!allows(repair.name)) return false;
+  made_.push_back(std::move(repair));
+  return true;
+}
+
+bool Ledger::has(std::string_view name) const { return std::ranges::find(made_, name, &Repair::name) != made_.end(); }
+
+Result<> Ledger::verdict() const {
+  if (!policy_.strict || made_.empty()) return {};
+  return fail("--strict allows no repair, and this needs:\n{}", trim(describe(made_, "needed    ")));
+}
+
+std::string describe(const std::vector<Repair>& repairs, std::string_view label) {
+  struct Paragraph {
+    Words changes, origins, subjects;
+  };
+  std::map<std::string, Paragraph> by_name;
+  for (const auto& repair : repairs) {
+    Paragraph& paragraph = by_name[repair.name];
+    if (!has_element(paragraph.changes, repair.change)) paragraph.changes.push_back(repair.change);
+    paragraph.origins.push_back(repair.origin);
+    paragraph.subjects.push_back(repair.subject);
+  }
+  const std::string indent = "\n          ";
+  std::string text;
+  for (const auto& [name, paragraph] : by_name) {
+    text += formatted("{}{}: {}", label, name, replace_all(join(paragraph.changes, "\n"), "\n", indent));
+    if (const auto origins = first_few(paragraph.origins); !origins.empty()) text += indent + "from " + origins;
+    if (const auto subjects = first_few(paragraph.subjects); !subjects.empty()) text += indent + "in " + subjects;
+    if (const Kind* kind = kind_named(name)) text += indent + std::string(kind->lasting_fix);
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace cuweld::repair
