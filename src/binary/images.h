@@ -1,0 +1,44 @@
+// The device code in a file: cubins, PTX and link-time IR, in NVIDIA's fatbins or clang's offload sections.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "binary/elf.h"
+#include "flags/architecture.h"
+
+namespace cuweld::binary {
+
+constexpr std::string_view linked_fatbin_section = ".nv_fatbin";
+constexpr std::string_view relocatable_fatbin_section = "__nv_relfatbin";
+constexpr std::string_view clang_offload_section = ".llvm.offloading";
+
+struct Image {
+  enum class Kind : uint8_t { cubin, ptx, link_time_ir, other };
+  enum class Packing : uint8_t { none, lz4, zstd };
+  Kind kind = Kind::other;
+  flags::Architecture target;
+  bool relocatable = false;  // It awaits a device link. A linked binary keeps these beside the linked ones.
+  bool debug = false;
+  std::string_view source;  // Recorded only under -G or -lineinfo.
+  Packing packing = Packing::none;
+  Bytes stored;
+  uint64_t unpacked_size = 0;
+};
+
+bool is_fatbin(Bytes bytes);
+// Of one fatbin, or of several that follow each other as in a linked section.
+Result<std::vector<Image>> fatbin_images(Bytes bytes);
+// Of a section that clang's new offload driver wrote.
+Result<std::vector<Image>> offload_images(Bytes bytes);
+// Of a host object, library or program. A cubin is its own one image.
+Result<std::vector<Image>> embedded_images(Bytes elf_file);
+flags::Architecture cubin_target(const Elf& cubin);
+
+constexpr uint64_t unpacked_image_limit = uint64_t{2} << 30U;
+// The result points into the file or into `buffer`, which may be used again for the next image.
+Result<Bytes> unpack(const Image& image, std::string& buffer);
+
+}  // namespace cuweld::binary
