@@ -1,0 +1,167 @@
+#include "link/host_link.h"
+
+#include <algorithm>
+#include <set>
+
+#include "link/device_link.h"
+#include "link/host_lto.h"
+#include "link/kernel_check.h"
+#include "link/modules.h"
+#include "link/nvcc_link.h"
+#include "link/repairs.h"
+#include "link/runtime.h"
+#include "os/terminal.h"
+
+namespace cuweld::link {
+namespace {
+
+// What the real link is to be given beyond its own line.
+struct Additions {
+  Words objects;
+  std::vector<size_t> removed;  // Device-link objects.
+  bool needs_device_runtime = false;
+  int failed_status = 0;
+};
+
+// Whether the line is to get a fresh device link. Replacing what cuweld itself put in an archive is no repair.
+Result<bool> needs_fresh_link(const Session& session, const Coverage& coverage) {
+  const auto own = [&](size_t object) { return session.inputs.objects[object].is_own_device_link(); };
+  const auto label = [&](size_t object) { return session.inputs.label(session.inputs.objects[object]); };
+  if (!coverage.clashing.empty() && std::ranges::none_of(coverage.clashing, own)) {
+    return allow(session, Fix::single_device_link, label(coverage.clashing.back()));
+  }
+  if (!coverage.not_pic.empty() && session.line.makes_shared_library()) {
+    return allow(session, Fix::pic_device_link, label(coverage.not_pic.front()));
+  }
+  if (!coverage.unlinked.empty() && !session.settings.separable && !asks_nvcc_to_device_link(session.line)) {
+    return allow(session, Fix::device_link, label(coverage.unlinked.front()));
+  }
+  return !coverage.unlinked.empty() || !coverage.clashing.empty() ||
+         (coverage.links.size() > 1 && std::ranges::any_of(coverage.links, own));
+}
+
+void adopt(const DeviceLink& made, Additions& additions) {
+  os::print_error(made.diagnostics);
+  additions.objects.push_back(made.object);
+  additions.needs_device_runtime |= made.needs_device_runtime;
+  if (made.status != 0) additions.failed_status = made.status;
+}
+
+Result<> add_nvcc_device_link(Session& session, Selection& selection, Additions& additions) {
+  const Coverage given = coverage_of(session.inputs, selection);
+  additions.needs_device_runtime = given.needs_device_runtime;
+  CUWELD_TRY(const bool needed, needs_fresh_link(session, given));
+  if (!needed) return {};
+
+  Selection complete = selection;
+  select_device_dependencies(session.inputs, complete);
+  const auto modules = distinct_modules(session.inputs, complete.with(DeviceCode::separable));
+  if (modules.empty()) return {};
+  auto made = link_with_nvcc(session, modules);
+  const bool separate_links_work =
+      !given.links.empty() && given.clashing.empty() && (given.not_pic.empty() || !session.line.makes_shared_library());
+  if ((!made || made->status != 0) && separate_links_work) {
+    // Libraries that each carry a device link may use one device name for two things, or other architectures.
+    if (given.unlinked.empty()) return {};
+    if (const auto apart = link_with_nvcc(session, given.unlinked); apart && apart->status == 0) {
+      adopt(*apart, additions);
+      return {};
+    }
+  }
+  CUWELD_CHECK(made);
+  additions.needs_device_runtime = false;
+  adopt(*made, additions);
+  additions.removed = complete.with(DeviceCode::device_link);
+  for (const size_t module : modules) selection.add(module);
+  return {};
+}
+
+Result<> add_clang_device_link(Session& session, Selection& selection, Additions& additions) {
+  const auto given = selection.with(DeviceCode::clang_separable);
+  const bool links_itself = session.line.has("--offload-link") ||
+                            (session.line.has("--offload-new-driver") && contains(session.line.driver(), "clang"));
+  if (given.empty() || links_itself) return {};
+  if (session.settings.clang.empty() && !session.settings.separable) {
+    CUWELD_TRY(const bool allowed,
+               allow(session, Fix::device_link, session.inputs.label(session.inputs.objects[given[0]])));
+    if (!allowed) return {};
+  }
+  select_device_dependencies(session.inputs, selection);
+  const auto modules = distinct_modules(session.inputs, selection.with(DeviceCode::clang_separable));
+  CUWELD_TRY(const auto made, link_with_clang(session, modules));
+  adopt(made, additions);
+  // Unlike nvcc's, this object names no module, so it would not draw them from their archives.
+  for (const size_t module : modules) {
+    if (std::ranges::binary_search(given, module)) continue;
+    CUWELD_TRY(const Path file, session.file_of(module));
+    additions.objects.push_back(file);
+  }
+  return {};
+}
+
+// The -flto objects that must be linked in their compiled form.
+Result<std::vector<size_t>> clashing_lto_objects(Session& session, const Selection& selection) {
+  std::vector<size_t> found;
+  for (size_t i = 0; i < session.inputs.objects.size(); ++i) {
+    const Object& object = session.inputs.objects[i];
+    // Only nvcc writes device code as assembly with a fixed name.
+    if (object.host_lto && selection.has(i) && object.code != DeviceCode::clang_separable) found.push_back(i);
+  }
+  if (found.size() < 2 || session.line.has("-fno-lto")) return std::vector<size_t>{};
+  CUWELD_TRY(const bool allowed, allow(session, Fix::host_lto, session.inputs.label(session.inputs.objects[found[0]])));
+  if (!allowed) return std::vector<size_t>{};
+  CUWELD_CHECK(compile_lto_objects(session));
+  return found;
+}
+
+// A lazy archive needs no change: what stands first on the line defines all that its member would.
+Result<LineEdits> edits_for(Session& session, const Additions& additions, const std::vector<size_t>& compiled) {
+  LineEdits edits{.first = additions.objects};
+  std::set<size_t> rewritten;
+  for (const size_t index : additions.removed) {
+    const Object& object = session.inputs.objects[index];
+    if (!session.inputs.files[object.input].lazy) rewritten.insert(object.input);
+  }
+  for (const size_t index : compiled) {
+    const Object& object = session.inputs.objects[index];
+    if (has_element(additions.removed, index)) continue;
+    if (session.inputs.files[object.input].lazy) {
+      edits.first.push_back(object.compiled);
+    } else if (object.member.empty()) {
+      edits.replacements[object.input] = object.compiled;
+    } else {
+      rewritten.insert(object.input);
+    }
+  }
+  // For a loose object, this gives an empty archive.
+  for (const size_t input : rewritten) {
+    CUWELD_TRY(edits.replacements[input], session.archive_without(input, additions.removed));
+  }
+  return edits;
+}
+
+}  // namespace
+
+Result<int> link_on_host(Session& session) {
+  const Inputs& inputs = session.inputs;
+  const bool separable = inputs.holds(DeviceCode::separable) || inputs.holds(DeviceCode::clang_separable);
+  const bool host_lto = std::ranges::any_of(inputs.objects, &Object::host_lto);
+  if (!separable && !host_lto && names_runtime(session.line)) return session.run();
+
+  if (separable) CUWELD_CHECK(compile_lto_objects(session));
+  Selection selection(inputs, session.line);
+  Additions additions;
+  CUWELD_CHECK(add_nvcc_device_link(session, selection, additions));
+  CUWELD_CHECK(add_clang_device_link(session, selection, additions));
+  if (additions.failed_status != 0) return additions.failed_status;
+
+  CUWELD_TRY(const auto compiled, clashing_lto_objects(session, selection));
+  CUWELD_TRY(auto edits, edits_for(session, additions, compiled));
+  CUWELD_TRY(edits.last, missing_runtime(session, selection, additions.needs_device_runtime));
+  if (session.line.by_nvcc && !additions.objects.empty()) edits.last.emplace_back("--no-device-link");
+  CUWELD_TRY(const int status, session.run(edits, separable));
+  if (status == 0) CUWELD_CHECK(check_holds_kernels(session, selection));
+  return status;
+}
+
+}  // namespace cuweld::link

@@ -1,0 +1,62 @@
+// The objects of a link, loose and in archives, each with the kind of device code that it holds.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "binary/archive.h"
+#include "binary/elf.h"
+#include "link/link_line.h"
+
+namespace cuweld::link {
+
+// A separable object defines the first and calls the second, each followed by its module id. The object that a
+// device link makes does the opposite.
+constexpr std::string_view module_data_prefix = "__fatbinwrap_";
+constexpr std::string_view module_registration_prefix = "__cudaRegisterLinkedBinary_";
+// The member that cuweld adds to a static library.
+constexpr std::string_view own_device_link_member = "cuweld_device_link.o";
+
+enum class DeviceCode : uint8_t { none, whole_program, separable, clang_separable, device_link };
+
+struct Object {
+  size_t input = 0;         // An index into Inputs::files.
+  std::string_view member;  // Empty for a loose object.
+  binary::Bytes data;
+  DeviceCode code = DeviceCode::none;
+  bool host_lto = false;  // It has device code, and was compiled with -flto.
+  Path compiled;          // The ordinary object made of such a one, which `data` then shows.
+
+  bool is_own_device_link() const { return member.ends_with(own_device_link_member); }
+};
+
+struct InputFile {
+  enum class Kind : uint8_t { other, object, archive, shared_library };
+  Kind kind = Kind::other;
+  Path path;
+  bool lazy = false;  // An archive that gives only the members that are needed.
+  binary::Bytes data;
+  binary::Archive archive;
+  size_t first_object = 0;  // Its objects follow each other in Inputs::objects.
+};
+
+struct Inputs {
+  std::vector<InputFile> files;  // One for each input of the line.
+  std::vector<Object> objects;
+  std::vector<os::MappedFile> mappings;
+
+  bool holds(DeviceCode code) const;
+  bool holds_device_code() const;
+  // "a.o" or "liba.a(a.o)".
+  std::string label(const Object& object) const;
+};
+
+// Looks at little more than each object's section names. What cannot be read is left to the linker.
+Inputs read_inputs(const std::vector<LineInput>& line_inputs);
+// The external symbols; nothing for an object whose symbols cannot be read.
+std::optional<std::vector<binary::Symbol>> external_symbols(binary::Bytes object);
+bool is_runtime_library(std::string_view file_name);
+
+}  // namespace cuweld::link

@@ -1,0 +1,94 @@
+#include "link/selection.h"
+
+#include <algorithm>
+
+namespace cuweld::link {
+
+Selection::Selection(const Inputs& inputs, const LinkLine& line)
+    : inputs_(inputs),
+      taken_(inputs.objects.size()),
+      wanted_from_(inputs.files.size() + 1),
+      unknown_needs_(line.has_sources) {
+  for (const auto& file : inputs.files) {
+    if (!file.lazy) continue;
+    for (const auto& symbol : binary::indexed_symbols(file.archive)) {
+      names_[symbol.name].offered_by.push_back(file.first_object + symbol.member);
+    }
+  }
+  for (auto& [symbol, name] : names_) std::ranges::sort(name.offered_by);
+  if (!line.makes_shared_library()) want("main");
+  for (const auto& symbol : line.wanted_symbols) want(symbol);
+
+  for (size_t object = 0; position_ < inputs.files.size(); ++position_) {
+    const InputFile& file = inputs.files[position_];
+    if (file.kind == InputFile::Kind::shared_library) read_symbols(file.data);
+    for (; object < inputs.objects.size() && inputs.objects[object].input == position_; ++object) {
+      if (!file.lazy) take(object);
+    }
+    take_wanted(wanted_from_[position_], file.first_object);
+  }
+  take_wanted(wanted_from_.back(), 0);
+
+  // A source file or bitcode may need anything, so all device code counts, as it does for nvcc.
+  for (size_t object = 0; unknown_needs_ && object < inputs.objects.size(); ++object) {
+    const DeviceCode code = inputs.objects[object].code;
+    if (code != DeviceCode::none && code != DeviceCode::device_link) add(object);
+  }
+}
+
+void Selection::add(size_t object) {
+  take(object);
+  take_wanted(wanted_from_.back(), 0);
+}
+
+std::vector<size_t> Selection::with(DeviceCode code) const {
+  std::vector<size_t> found;
+  for (size_t object = 0; object < taken_.size(); ++object) {
+    if (taken_[object] && inputs_.objects[object].code == code) found.push_back(object);
+  }
+  return found;
+}
+
+bool Selection::defines(std::string_view symbol) const {
+  const auto found = names_.find(symbol);
+  return found != names_.end() && found->second.defined;
+}
+
+void Selection::take(size_t object) {
+  if (taken_[object]) return;
+  taken_[object] = true;
+  read_symbols(inputs_.objects[object].data);
+}
+
+void Selection::read_symbols(binary::Bytes data) {
+  const auto symbols = external_symbols(data);
+  if (!symbols) {
+    unknown_needs_ = true;
+    return;
+  }
+  for (const auto& symbol : *symbols) {
+    if (symbol.defined) names_[symbol.name].defined = true;
+    if (!symbol.defined && symbol.binding == binary::Symbol::Binding::global) want(symbol.name);
+  }
+}
+
+void Selection::want(std::string_view symbol) {
+  const auto found = names_.find(symbol);
+  if (found == names_.end() || found->second.defined || found->second.wanted) return;
+  Name& name = found->second;
+  name.wanted = true;
+  const auto ahead = std::ranges::partition_point(
+      name.offered_by, [&](size_t object) { return inputs_.objects[object].input < position_; });
+  wanted_from_[ahead == name.offered_by.end() ? inputs_.files.size() : inputs_.objects[*ahead].input].push_back(&name);
+}
+
+void Selection::take_wanted(std::vector<const Name*>& wanted, size_t from_object) {
+  // Taking a member adds to the list.
+  for (size_t next = 0; next != wanted.size();) {
+    const Name* name = wanted[next++];
+    if (!name->defined) take(*std::ranges::lower_bound(name->offered_by, from_object));
+  }
+  wanted.clear();
+}
+
+}  // namespace cuweld::link
