@@ -34,7 +34,7 @@ constexpr auto option_rows = std::to_array<OptionSpec>({
     {"--output-directory", "-odir", Value::one, Role::output_directory},
     {"--generate-dependencies-with-compile", "-MD", Value::none, Role::write_dependencies},
     {"--generate-nonsystem-dependencies-with-compile", "-MMD", Value::none, Role::write_user_dependencies},
-    {"--dependency-output", "-MF", Value::none, Role::dependency_file},
+    {"--dependency-output", "-MF", Value::one, Role::dependency_file},
     {"--dependency-target-name", "-MT", Value::one, Role::dependency_target},
     {"--generate-dependency-targets", "-MP", Value::none, Role::phony_dependencies},
     {"--objdir-as-tempdir", "-objtemp", Value::none, Role::keeps_intermediates},
