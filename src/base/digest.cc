@@ -4,6 +4,8 @@
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
 
+#include <utility>
+
 namespace cuweld {
 
 std::string Digest::hex() const {
@@ -17,10 +19,16 @@ std::string Digest::hex() const {
 }
 
 Digest digest_of(std::string_view data) {
+  return digest_of_pieces([&] { return std::exchange(data, {}); });
+}
+
+Digest digest_of_pieces(const std::function<std::string_view()>& next_piece) {
   Digest digest;
   SHA256_CTX context;
   SHA256_Init(&context);
-  SHA256_Update(&context, data.data(), data.size());
+  for (auto piece = next_piece(); !piece.empty(); piece = next_piece()) {
+    SHA256_Update(&context, piece.data(), piece.size());
+  }
   SHA256_Final(digest.bytes.data(), &context);
   return digest;
 }

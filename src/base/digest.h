@@ -4,6 +4,7 @@
 #include <array>
 #include <compare>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -18,5 +19,7 @@ struct Digest {
 };
 
 Digest digest_of(std::string_view data);
+// Of all that `next_piece` returns, until it returns nothing.
+Digest digest_of_pieces(const std::function<std::string_view()>& next_piece);
 
 }  // namespace cuweld

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cctype>
+#include <cstring>
 #include <numeric>
 
 #include "base/format.h"
@@ -77,11 +78,17 @@ std::string upper_case(std::string_view text) {
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
   std::string result;
-  for (size_t at = 0; !from.empty() && (at = text.find(from)) != std::string_view::npos;) {
+  for (size_t at = 0; !from.empty() && (at = find_in(text, from)) != std::string_view::npos;) {
     result.append(text.substr(0, at)).append(to);
     text.remove_prefix(at + from.size());
   }
   return result.append(text);
+}
+
+size_t find_in(std::string_view text, std::string_view part, size_t from) {
+  if (part.empty() || from >= text.size()) return text.find(part, from);
+  const void* found = ::memmem(text.data() + from, text.size() - from, part.data(), part.size());
+  return found == nullptr ? std::string_view::npos : static_cast<const char*>(found) - text.data();
 }
 
 bool is_identifier_char(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }

@@ -24,7 +24,16 @@ std::string upper_case(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 bool is_identifier_char(char c);
 
-inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+// As text.find(part, from), and many times quicker on megabytes.
+size_t find_in(std::string_view text, std::string_view part, size_t from = 0);
+inline bool contains(std::string_view text, std::string_view part) {
+  return find_in(text, part) != std::string_view::npos;
+}
+
+template <class Prefixes = std::initializer_list<std::string_view>>
+bool starts_with_any(std::string_view text, const Prefixes& prefixes) {
+  return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return text.starts_with(prefix); });
+}
 
 template <class Range, class Value>
 bool has_element(const Range& range, const Value& value) {

@@ -1,6 +1,8 @@
 #include "os/environment.h"
 
 #include <sys/random.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -18,6 +20,12 @@ std::optional<std::string> variable(const char* name) {
 
 bool variable_is_on(const char* name) {
   return !has_element(Words{"0", "off", "no", "false"}, lower_case(variable(name).value_or("0")));
+}
+
+std::vector<std::string> all_variables() {
+  Words entries;
+  for (char** entry = environ; *entry != nullptr; ++entry) entries.emplace_back(*entry);
+  return entries;
 }
 
 void set_variable(const char* name, const std::string& value) { ::setenv(name, value.c_str(), 1); }
@@ -43,6 +51,14 @@ Path own_executable() {
 Path share_directory() { return own_executable().parent_path().parent_path() / "share/cuweld"; }
 
 Path temporary_directory() { return variable("TMPDIR").value_or("/tmp"); }
+
+std::optional<Path> private_temporary_directory() {
+  const Path folder = absolute_path(temporary_directory() / formatted("cuweld-{}", ::geteuid()));
+  ::mkdir(folder.c_str(), 0700);
+  struct stat info{};
+  if (::lstat(folder.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != ::geteuid()) return std::nullopt;
+  return folder;
+}
 
 int64_t now_ns() { return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count(); }
 

@@ -15,6 +15,8 @@ namespace cuweld::os {
 std::optional<std::string> variable(const char* name);
 // Whether it is set to anything but 0, off, no or false.
 bool variable_is_on(const char* name);
+// Every NAME=VALUE, in no order.
+std::vector<std::string> all_variables();
 void set_variable(const char* name, const std::string& value);
 
 std::vector<Path> search_path();
@@ -25,6 +27,8 @@ Path own_executable();
 // PREFIX/share/cuweld, wherever the installed tree has been moved.
 Path share_directory();
 Path temporary_directory();
+// A folder under it that only this user can reach, for what cuweld's processes share.
+std::optional<Path> private_temporary_directory();
 
 // The wall clock, as files are stamped with it.
 int64_t now_ns();

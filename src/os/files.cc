@@ -1,11 +1,14 @@
 #include "os/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <span>
 
@@ -29,11 +32,18 @@ Path sibling_in_progress(const Path& path) {
   return path.parent_path() / formatted(".cuweld-{}-{:x}.part", ::gettid(), random_number());
 }
 
-}  // namespace
+// The file has no name until it is whole, so even a kill leaves nothing behind. Not every file system can.
+bool write_unnamed_then_link(const Path& path, std::string_view data) {
+  const Path folder = path.has_parent_path() ? path.parent_path() : ".";
+  const Descriptor file(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  return file && write_all(file.number(), data) &&
+         ::linkat(AT_FDCWD, formatted("/proc/self/fd/{}", file.number()).c_str(), AT_FDCWD, path.c_str(),
+                  AT_SYMLINK_FOLLOW) == 0;
+}
 
-std::optional<FileStatus> status_of(const std::string& path) {
+std::optional<FileStatus> status_with(const std::string& path, int flags) {
   struct stat info{};
-  if (::stat(path.c_str(), &info) != 0) return std::nullopt;
+  if (::fstatat(AT_FDCWD, path.c_str(), &info, flags) != 0) return std::nullopt;
   FileStatus status{.size = static_cast<uint64_t>(info.st_size),
                     .inode = info.st_ino,
                     .permissions = info.st_mode & 07777U,
@@ -41,7 +51,26 @@ std::optional<FileStatus> status_of(const std::string& path) {
                     .changed_ns = nanoseconds_of(info.st_ctim)};
   if (S_ISREG(info.st_mode)) status.kind = FileStatus::Kind::file;
   if (S_ISDIR(info.st_mode)) status.kind = FileStatus::Kind::directory;
+  if (S_ISLNK(info.st_mode)) status.kind = FileStatus::Kind::link;
   return status;
+}
+
+}  // namespace
+
+uint64_t FileStatus::stamp() const {
+  const std::array<uint64_t, 4> values{size, inode, static_cast<uint64_t>(modified_ns),
+                                       static_cast<uint64_t>(changed_ns)};
+  return XXH3_64bits(values.data(), sizeof values) | 1U;  // Never 0, which callers use for "none".
+}
+
+std::optional<FileStatus> status_of(const std::string& path) { return status_with(path, 0); }
+
+std::optional<FileStatus> link_status_of(const std::string& path) { return status_with(path, AT_SYMLINK_NOFOLLOW); }
+
+int64_t file_clock_ns() {
+  timespec time{};
+  ::clock_gettime(CLOCK_REALTIME_COARSE, &time);
+  return nanoseconds_of(time);
 }
 
 bool exists(const Path& path) { return status_of(path).has_value(); }
@@ -75,6 +104,17 @@ Result<std::string> read_file(const Path& path, uint64_t limit) {
   }
 }
 
+std::optional<Digest> digest_of_file(const Path& path) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  std::string buffer(size_t{1} << 18U, '\0');
+  ssize_t count = 0;
+  const Digest digest = digest_of_pieces([&] {
+    count = ::read(file.number(), buffer.data(), buffer.size());
+    return std::string_view(buffer.data(), std::max<ssize_t>(count, 0));
+  });
+  return count == 0 ? std::optional(digest) : std::nullopt;
+}
+
 Result<> write_file(const Path& path, std::string_view data) { return write_with(path, data, O_TRUNC); }
 
 Result<> append_to_file(const Path& path, std::string_view data) { return write_with(path, data, O_APPEND); }
@@ -82,8 +122,8 @@ Result<> append_to_file(const Path& path, std::string_view data) { return write_
 Result<> write_atomically(const Path& path, std::string_view data, std::optional<uint32_t> permissions) {
   const InterruptScope scope;
   const Path part = sibling_in_progress(path);
-  if (write_with(part, data, O_EXCL) && (!permissions || ::chmod(part.c_str(), *permissions) == 0) &&
-      ::rename(part.c_str(), path.c_str()) == 0) {
+  if ((write_unnamed_then_link(part, data) || write_with(part, data, O_EXCL)) &&
+      (!permissions || ::chmod(part.c_str(), *permissions) == 0) && ::rename(part.c_str(), path.c_str()) == 0) {
     return {};
   }
   auto failure = system_failure("write", path);
@@ -103,6 +143,15 @@ Result<> make_directories(const Path& path) {
   std::error_code error;
   if (!path.empty()) fs::create_directories(path, error);
   if (error) return fail("cannot create {}: {}", path, error.message());
+  return {};
+}
+
+Result<> make_directory(const Path& path, uint32_t permissions) {
+  if (::mkdir(path.c_str(), permissions) == 0) {
+    ::chmod(path.c_str(), permissions);
+  } else if (errno != EEXIST) {
+    return system_failure("create", path);
+  }
   return {};
 }
 
@@ -126,13 +175,23 @@ void remove(const Path& path) {
   fs::remove_all(path, ignored);
 }
 
-std::vector<Path> list_directory(const Path& path) {
-  std::vector<Path> entries;
-  std::error_code error;
-  for (fs::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error)) {
-    entries.push_back(entry->path());
+std::vector<std::string> names_in(const std::string& directory) {
+  std::vector<std::string> names;
+  DIR* stream = ::opendir(directory.c_str());
+  if (stream == nullptr) return names;
+  while (const dirent* entry = ::readdir(stream)) {
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") names.emplace_back(name);
   }
-  std::ranges::sort(entries, [](const Path& a, const Path& b) { return a.native() < b.native(); });
+  ::closedir(stream);
+  return names;
+}
+
+std::vector<Path> list_directory(const Path& path) {
+  auto names = names_in(path);
+  std::ranges::sort(names);
+  std::vector<Path> entries;
+  for (const auto& name : names) entries.push_back(path / name);
   return entries;
 }
 

@@ -7,13 +7,14 @@
 #include <string_view>
 #include <vector>
 
+#include "base/digest.h"
 #include "base/result.h"
 #include "os/interrupt.h"
 
 namespace cuweld::os {
 
 struct FileStatus {
-  enum class Kind : uint8_t { file, directory, other };
+  enum class Kind : uint8_t { file, directory, link, other };
   Kind kind = Kind::other;
   uint64_t size = 0;
   uint64_t inode = 0;
@@ -22,7 +23,13 @@ struct FileStatus {
   int64_t changed_ns = 0;  // Unlike modified_ns, no program can set this back.
 
   bool operator==(const FileStatus&) const = default;
+  // Changes whenever the file does, provided that it is older than the file clock's last tick.
+  uint64_t stamp() const;
 };
+
+std::optional<FileStatus> link_status_of(const std::string& path);
+// The time that a file changed now would be given.
+int64_t file_clock_ns();
 
 // These follow links.
 std::optional<FileStatus> status_of(const std::string& path);
@@ -33,6 +40,8 @@ bool is_executable(const Path& path);
 
 constexpr uint64_t default_read_limit = uint64_t{4} << 30U;
 Result<std::string> read_file(const Path& path, uint64_t limit = default_read_limit);
+// In constant memory.
+std::optional<Digest> digest_of_file(const Path& path);
 // Writes into the file itself: for scratch files and devices.
 Result<> write_file(const Path& path, std::string_view data);
 // Readers see the old file or the new one, never a part. The folder must exist.
@@ -44,12 +53,16 @@ Result<> append_to_file(const Path& path, std::string_view data);
 void touch(const Path& path);
 
 Result<> make_directories(const Path& path);
+// One folder, with exactly these permissions.
+Result<> make_directory(const Path& path, uint32_t permissions);
 Result<> make_link(const Path& target, const Path& link);
 Result<> rename(const Path& from, const Path& to);
 // Removes a file or a whole tree, as far as it can.
 void remove(const Path& path);
 // Sorted; empty for a folder that cannot be read.
 std::vector<Path> list_directory(const Path& path);
+// Only the names, unsorted, and quicker.
+std::vector<std::string> names_in(const std::string& directory);
 // Paths that match a shell pattern, sorted.
 std::vector<Path> glob(const std::string& pattern);
 

@@ -13,6 +13,7 @@
 #include <csignal>
 
 #include "os/descriptor.h"
+#include "os/environment.h"
 #include "os/process_tree.h"
 
 namespace cuweld::os {
@@ -32,11 +33,8 @@ Result<Pipe> open_pipe() {
 }
 
 Words environment_with(const EnvironmentChanges& changes) {
-  Words entries;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    if (!changes.contains(std::string(text.substr(0, text.find('='))))) entries.emplace_back(text);
-  }
+  Words entries = all_variables();
+  std::erase_if(entries, [&](const std::string& entry) { return changes.contains(entry.substr(0, entry.find('='))); });
   for (const auto& [name, value] : changes) {
     if (value) entries.push_back(name + "=" + *value);
   }
