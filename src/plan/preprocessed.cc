@@ -1,0 +1,172 @@
+#include "plan/preprocessed.h"
+
+#include <unordered_set>
+
+#include "base/text.h"
+
+namespace cuweld::plan {
+namespace {
+
+constexpr size_t nowhere = std::string_view::npos;
+
+// # 12 "file" 1 3
+struct Marker {
+  bool names_file = false;
+  std::string_view quoted_path;
+  bool enters = false;
+  bool is_system = false;
+};
+
+std::optional<Marker> marker_in(std::string_view line) {
+  if (line.size() < 3 || !line.starts_with("# ") || line[2] < '0' || line[2] > '9') return std::nullopt;
+  const size_t open = line.find('"');
+  const size_t close = line.rfind('"');
+  if (open == close) return Marker{};
+  const std::string_view flags = line.substr(close + 1);
+  return Marker{.names_file = true,
+                .quoted_path = line.substr(open + 1, close - open - 1),
+                .enters = flags.starts_with(" 1"),
+                .is_system = flags.find('3') != nowhere};
+}
+
+std::string unescaped(std::string_view quoted) {
+  std::string path;
+  for (size_t i = 0; i < quoted.size(); ++i) {
+    const std::string_view digits = quoted.substr(i + 1, 3);
+    if (quoted[i] != '\\' || digits.empty()) {
+      path += quoted[i];
+    } else if (digits.size() == 3 && digits.find_first_not_of("01234567") == nowhere) {
+      path += static_cast<char>(((digits[0] - '0') * 64) + ((digits[1] - '0') * 8) + (digits[2] - '0'));
+      i += 3;
+    } else {
+      path += quoted[++i];
+    }
+  }
+  return path;
+}
+
+// The text that would close a raw string whose R" is at `at`; empty if none can start there.
+std::string raw_string_closing(std::string_view text, size_t at) {
+  std::string_view before = text.substr(0, at);
+  for (const std::string_view prefix : {"u8", "u", "U", "L"}) {
+    if (!before.ends_with(prefix)) continue;
+    before.remove_suffix(prefix.size());
+    break;
+  }
+  const std::string_view head = text.substr(at + 2, 17);
+  const size_t parenthesis = head.find_first_of("() \\\n");
+  if ((!before.empty() && is_identifier_char(before.back())) || parenthesis == nowhere || head[parenthesis] != '(') {
+    return {};
+  }
+  return formatted("){}\"", head.substr(0, parenthesis));
+}
+
+// Calls visit(line, in_raw_string). Whatever looks like the start of a raw string counts as one, even inside
+// another: too much is then taken literally, but never too little.
+void for_each_line(std::string_view text, const auto& visit) {
+  size_t next_opening = find_in(text, "R\"");
+  size_t literal_until = 0;
+  std::unordered_set<std::string> never_closed{""};
+  for (size_t start = 0; start < text.size();) {
+    const size_t end = std::min(text.find('\n', start), text.size());
+    visit(text.substr(start, end - start), start <= literal_until && literal_until > 0);
+    for (; next_opening < end; next_opening = find_in(text, "R\"", next_opening + 1)) {
+      const std::string closing = raw_string_closing(text, next_opening);
+      const size_t closed_at = never_closed.contains(closing) ? nowhere : find_in(text, closing, next_opening + 2);
+      if (closed_at == nowhere) {
+        never_closed.insert(closing);
+      } else {
+        literal_until = std::max(literal_until, closed_at);
+      }
+    }
+    start = end + 1;
+  }
+}
+
+bool has_assembler_include(std::string_view code) {
+  if (contains(code, "incbin") || contains(code, "INCBIN")) return true;
+  for (size_t at = find_in(code, ".include"); at != nowhere; at = find_in(code, ".include", at + 1)) {
+    const std::string_view rest = trim(code.substr(at + 8, 16));
+    if (rest.starts_with('\\') || rest.starts_with('"')) return true;
+  }
+  return false;
+}
+
+TextTraits traits_of(std::string_view code, const Roots& roots) {
+  const bool reads_path = contains(code, "__builtin_FILE") || contains(code, "__builtin_source_location");
+  return {.reads_line = reads_path || contains(code, "__builtin_LINE") || contains(code, "__builtin_COLUMN"),
+          .reads_path = reads_path,
+          .holds_root = roots.mentioned_in(code),
+          .assembler_reads = has_assembler_include(code),
+          .asks_architecture = contains(code, "__nvvm_reflect")};
+}
+
+// cudafe++ keeps kernels' bodies in the host half, between `#if 0` and `#endif`.
+class DisabledCode {
+ public:
+  bool hides(std::string_view line) {
+    if (depth_ == 0) {
+      depth_ = line == "#if 0" ? 1 : 0;
+      return false;
+    }
+    if (line.starts_with("#if")) ++depth_;
+    if (line.starts_with("#endif") || (depth_ == 1 && line.starts_with("#el"))) --depth_;
+    return depth_ > 0;
+  }
+
+ private:
+  int depth_ = 0;
+};
+
+}  // namespace
+
+Preprocessed read_preprocessed(std::string_view text, const Roots& roots) {
+  Preprocessed result;
+  result.bare_text.reserve(text.size());
+  std::unordered_set<std::string_view> seen;
+  DisabledCode disabled;
+  bool in_system_header = false;
+  bool written_as_system = false;
+  for_each_line(text, [&](std::string_view line, bool in_raw_string) {
+    if (const auto marker = marker_in(line)) {
+      const bool is_file = marker->names_file && !marker->quoted_path.starts_with('<');
+      if (is_file && (marker->enters || seen.empty()) && seen.insert(marker->quoted_path).second) {
+        result.dependencies.push_back({.path = unescaped(marker->quoted_path), .is_system = marker->is_system});
+      }
+      if (marker->names_file) in_system_header = marker->is_system;
+      if (!in_raw_string) return;
+    }
+    if (in_raw_string) disabled = {};  // The #endif may be among the lines taken literally.
+    if (!in_raw_string && (disabled.hides(line) || line.find_first_not_of(" \t") == nowhere)) return;
+    // Compilers are more lenient in system headers, so the boundary is part of the code.
+    if (written_as_system != in_system_header) result.bare_text += "# boundary\n";
+    written_as_system = in_system_header;
+    result.bare_text.append(line) += '\n';
+  });
+  result.traits = traits_of(result.bare_text, roots);
+  return result;
+}
+
+std::string flattened(std::string_view text) {
+  const std::string line_one = formatted("# 1 \"{}\"\n", flattened_file_name);
+  std::string result = line_one;
+  result.reserve(text.size() + (text.size() / 4));
+  bool in_system_header = false;
+  for_each_line(text, [&](std::string_view line, bool in_raw_string) {
+    const auto marker = in_raw_string ? std::nullopt : marker_in(line);
+    if (marker && marker->names_file) in_system_header = marker->is_system;
+    if (marker && marker->names_file && in_system_header) {
+      // Without its flags for entering and leaving, which no longer pair up.
+      result.append(line.substr(0, line.rfind('"') + 1)) += " 3\n";
+      return;
+    }
+    if (!in_system_header && !in_raw_string) {
+      if (marker || line.find_first_not_of(" \t") == nowhere) return;
+      result += line_one;
+    }
+    result.append(line) += '\n';
+  });
+  return result;
+}
+
+}  // namespace cuweld::plan
