@@ -1,0 +1,104 @@
+#include <nlohmann/json.hpp>
+
+#include "base/table.h"
+#include "cli/command.h"
+#include "os/files.h"
+#include "os/terminal.h"
+#include "run/history.h"
+#include "store/entry.h"
+#include "store/settings.h"
+
+namespace cuweld::cli {
+namespace {
+
+std::string cache_statistics(store::Store& store, uint64_t limit, bool as_json) {
+  store::Counters counters = store.counters();
+  const Words main_counters{"hits", "partial-hits", "misses", "failed"};
+  for (const auto& name : main_counters) counters.try_emplace(name);
+  const store::Usage usage = store.usage();
+  if (as_json) {
+    const nlohmann::json json{{"version", 1},
+                              {"directory", store.directory()},
+                              {"format", store::format_version},
+                              {"entries", usage.entries},
+                              {"bytes", usage.bytes},
+                              {"limit", limit},
+                              {"counters", counters}};
+    return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
+  }
+  std::vector<Words> rows{{"folder", store.directory()},
+                          {"size", formatted("{} of {}", human_size(usage.bytes), human_size(limit))},
+                          {"entries", std::to_string(usage.entries)}};
+  for (const auto& name : main_counters) rows.push_back({name, std::to_string(counters[name])});
+  for (const auto& [name, count] : counters) {
+    if (!has_element(main_counters, name)) rows.push_back({name, std::to_string(count)});
+  }
+  return render_table(rows);
+}
+
+Result<std::string> why_compiled(store::Store& store, const std::optional<std::string>& file) {
+  if (!file) return fail("name a source or an output: cuweld cache why FILE");
+  const auto history = run::load_history(store, *file);
+  if (!history) return fail("the cache in {} remembers no compile of {}", store.directory(), *file);
+  return formatted("The last compile of {}:\n  {}\n", history->source.empty() ? history->output : history->source,
+                   join(history->account, "\n  "));
+}
+
+Result<std::string> trim_cache(store::Store& store, uint64_t bytes) {
+  store.trim(bytes);
+  const store::Usage left = store.usage();
+  if (left.bytes > bytes) {
+    return fail("{} still holds {}: it is read-only, or a build is using it", store.directory(),
+                human_size(left.bytes));
+  }
+  return formatted("{} now holds {}\n", store.directory(), human_size(left.bytes));
+}
+
+Result<std::string> act_on_cache(const Given& given) {
+  CUWELD_TRY(const uint64_t limit, store::size_limit());
+  store::Store store(store::cache_directory(), limit);
+  const std::string action = given.value("ACTION").value_or("stats");
+  if (action == "why") return why_compiled(store, given.value("FILE"));
+  if (given.has("FILE")) return fail("`cuweld cache {}` takes no file", action);
+  if (action == "trim") {
+    CUWELD_TRY(const uint64_t size, given.has("--size") ? store::parse_size(*given.value("--size")) : limit);
+    return trim_cache(store, size);
+  }
+  const std::string statistics = action == "stats" ? cache_statistics(store, limit, given.has("--json")) : "";
+  if (action == "clear" || given.has("--zero")) store.zero_counters();
+  return action == "clear" ? trim_cache(store, 0) : statistics;
+}
+
+}  // namespace
+
+Command cache_command() {
+  return {
+      .name = "cache",
+      .summary = "Show, trim or clear the compile cache, or ask why a file was compiled",
+      .description =
+          "The cache is in CUWELD_CACHE_DIR, by default the XDG cache folder, and holds at most CUWELD_CACHE_SIZE, "
+          "by default 10 GB. The entries that were used longest ago go first.",
+      .options = {{.name = "ACTION",
+                   .takes = Takes::one,
+                   .help = "stats (the default), why, trim or clear",
+                   .choices = {"stats", "why", "trim", "clear"}},
+                  {.name = "FILE", .takes = Takes::one, .help = "For why: a source or an output"},
+                  {.name = "--size",
+                   .takes = Takes::one,
+                   .value_name = "SIZE",
+                   .help = "For trim: what may remain, such as 2G"},
+                  {.name = "--json", .help = "For stats: print JSON"},
+                  {.name = "--zero", .help = "For stats: start the counters again afterwards"}},
+      .examples = {{.line = "cuweld cache stats", .effect = "Show the size, the hits and the reasons for bypasses."},
+                   {.line = "cuweld cache why src/kernel.cu",
+                    .effect = "Say which input changed before its last compile."},
+                   {.line = "cuweld cache trim --size 2G", .effect = "Keep the 2 GB that were used last."}},
+      .run = [](const Given& given) {
+        return act_on_cache(given).map([](const std::string& text) {
+          os::print(text);
+          return 0;
+        });
+      }};
+}
+
+}  // namespace cuweld::cli

@@ -1,0 +1,51 @@
+#include "run/detection.h"
+
+#include "flags/arguments.h"
+#include "os/files.h"
+#include "os/process.h"
+
+namespace cuweld::run {
+namespace {
+
+using flags::Role;
+
+bool succeeds(const Path& compiler, const Words& words, const Words& more, std::string& err) {
+  os::Command command{.words = {compiler}};
+  append(command.words, words);
+  append(command.words, more);
+  const auto finished = os::run_captured(command);
+  if (finished) err += finished->err;
+  return finished && finished->status == 0;
+}
+
+}  // namespace
+
+std::optional<Outcome> answer_detection(const Request& request) {
+  const auto is_probe = [](std::string_view word) {
+    return word.ends_with("CMakeCUDACompilerId.cu") || word.ends_with("CMakeCUDACompilerABI.cu");
+  };
+  if (request.kind != Compiler::nvcc || std::ranges::none_of(request.words, is_probe)) return std::nullopt;
+  flags::Arguments quiet = flags::parse_nvcc(request.words);
+  const auto drop = [&](Role role) {
+    return std::erase_if(quiet, [&](const auto& argument) { return argument.role == role; });
+  };
+  if (drop(Role::traces) == 0) return std::nullopt;
+  drop(Role::keeps_intermediates);
+
+  Outcome outcome;
+  if (!succeeds(request.compiler, request.words, {"--dryrun"}, outcome.err)) return std::nullopt;
+  const bool links = !has(quiet, Role::compile) && !has(quiet, Role::compile_relocatable);
+  const std::string object = "cuweld-compiler-id.o";
+  Request cached{.compiler = request.compiler, .words = render(quiet), .base_directory = os::current_directory()};
+  if (links) append(cached.words, {"-c", "-o", object});
+  if (compile(cached).status != 0) return std::nullopt;
+  if (!links) return outcome;
+
+  drop(Role::input);
+  std::string ignored;
+  const bool linked = succeeds(request.compiler, render(quiet), {object}, ignored);
+  os::remove(object);
+  return linked ? std::optional(outcome) : std::nullopt;
+}
+
+}  // namespace cuweld::run

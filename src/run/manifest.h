@@ -1,0 +1,15 @@
+// Whole results, found without running a compiler. A command's key leads to a list of candidates, each with
+// the conditions under which its product is right.
+#pragma once
+
+#include "plan/key.h"
+#include "run/product.h"
+
+namespace cuweld::run {
+
+// The error says what changed since the newest candidate; it is empty if there is none.
+Result<Product> find_product(const plan::Key& command, const Context& context);
+void store_product(const plan::Key& command, const Conditions& conditions, const Product& product,
+                   const Context& context);
+
+}  // namespace cuweld::run

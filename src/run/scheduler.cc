@@ -1,0 +1,119 @@
+#include "run/scheduler.h"
+
+#include "base/text.h"
+#include "os/environment.h"
+
+namespace cuweld::run {
+namespace {
+
+using namespace std::chrono_literals;
+
+os::Allowance allowance_under(const os::Jobserver& jobserver) {
+  os::Allowance allowance = os::allowance();
+  const auto asked = parse_number(os::variable("CUWELD_JOBS").value_or(""));
+  const int limit = asked.value_or(std::min(jobserver.job_limit().value_or(allowance.cores), allowance.cores));
+  allowance.cores = std::max(1, limit);
+  return allowance;
+}
+
+Path board_file() {
+  const auto folder = os::private_temporary_directory();
+  return folder ? *folder / "schedule-v1" : Path();
+}
+
+}  // namespace
+
+bool may_start(const Demand& demand, const Load& own, const OthersLoad& others, const os::Allowance& allowance,
+               uint64_t available_memory) {
+  const int64_t running = own.steps + others.steps;
+  const uint64_t reserved = own.memory + others.memory;
+  const bool nothing_runs = running == 0 && reserved == 0;
+  if (demand.alone) return nothing_runs && others.waiting_ahead == 0;
+  if (own.wants_all || others.someone_wants_all) return false;
+  if (running + others.waiting_ahead >= allowance.cores) return false;
+  // However large a step is, it must get its turn.
+  return nothing_runs || (reserved + demand.memory <= allowance.memory / 10 * 9 && demand.memory <= available_memory);
+}
+
+Scheduler::Scheduler()
+    : jobserver_(os::variable("MAKEFLAGS").value_or("")),
+      allowance_(allowance_under(jobserver_)),
+      board_(board_file(), allowance_.core_mask),
+      heartbeat_([this](const std::stop_token& stop) {
+        std::unique_lock lock(mutex_);
+        while (!stop.stop_requested()) {
+          post();
+          changed_.wait_for(lock, stop, 250ms, [] { return false; });
+        }
+      }) {}
+
+void Scheduler::post() {
+  // A launcher that make holds back must not keep cores from the others.
+  load_.waiting_priority = waiting_.empty() || short_of_tokens_ ? 0 : waiting_.front()->priority;
+  load_.wants_all = alone_steps_ > 0;
+  board_.post(load_, os::steady_ns());
+}
+
+bool Scheduler::try_start(const Demand& demand) {
+  const OthersLoad others = board_.others(demand.priority, os::steady_ns());
+  if (!may_start(demand, load_, others, allowance_, UINT64_MAX)) return false;
+  if (!may_start(demand, load_, others, allowance_, os::available_memory())) return false;
+  short_of_tokens_ = !jobserver_.hold(load_.steps);
+  if (short_of_tokens_) return false;
+  load_.steps += demand.cores;
+  load_.memory += demand.memory;
+  return true;
+}
+
+Scheduler::Slot Scheduler::acquire(const Demand& demand, const os::Cancellation& cancellation) {
+  std::unique_lock lock(mutex_);
+  const auto is_behind = [&](const Demand* other) { return other->priority < demand.priority; };
+  const auto place = waiting_.insert(std::ranges::find_if(waiting_, is_behind), &demand);
+  alone_steps_ += demand.alone ? 1 : 0;
+  bool started = false;
+  for (auto pause = 2ms; os::interrupted() == 0 && !cancellation.cancelled(); pause = std::min(pause + 1ms, 15ms)) {
+    const bool is_first = place == waiting_.begin();
+    started = is_first && try_start(demand);
+    if (started) break;
+    post();
+    // Other launchers cannot wake us, so the first in line looks again and again.
+    changed_.wait_for(lock, is_first ? pause : 100ms);
+  }
+  waiting_.erase(place);
+  alone_steps_ -= demand.alone && !started ? 1 : 0;
+  post();
+  changed_.notify_all();
+  return {started ? new Demand(demand) : nullptr, [this](const Demand* held) {
+            release(*held);
+            delete held;
+          }};
+}
+
+void Scheduler::release(const Demand& demand) {
+  const std::scoped_lock lock(mutex_);
+  load_.steps -= demand.cores;
+  load_.memory -= demand.memory;
+  alone_steps_ -= demand.alone ? 1 : 0;
+  jobserver_.hold(std::max<int64_t>(0, load_.steps - 1));
+  post();
+  changed_.notify_all();
+}
+
+int Scheduler::cores_to_ourselves() {
+  const std::scoped_lock lock(mutex_);
+  // A jobserver does not tell how many tokens are left.
+  if (jobserver_.connected()) return 0;
+  const OthersLoad others = board_.others(0, os::steady_ns());
+  // Each other launcher is about to want more than it has.
+  const int64_t left = allowance_.cores - others.steps - (2 * others.launchers);
+  // Who sets CUWELD_JOBS above the number of cores asks to be believed.
+  const int64_t at_rest = allowance_.cores > os::allowance().cores ? left : os::cores_at_rest() + load_.steps;
+  return static_cast<int>(std::max<int64_t>(0, std::min(left, at_rest)));
+}
+
+bool Scheduler::has_company() {
+  const std::scoped_lock lock(mutex_);
+  return board_.others(0, os::steady_ns()).launchers > 0;
+}
+
+}  // namespace cuweld::run
