@@ -138,7 +138,11 @@ function(_cuweld_set_results package)
   foreach(part c ial icc idei if ig im ist isu itc s)
     list(APPEND CUDA_npp_LIBRARY "${CUDA_npp${part}_LIBRARY}")
   endforeach()
-  cmake_language(EVAL CODE "${_cuweld_architecture_lists}")
+  # These stopped with the old module, at CUDA 11.1.
+  set(CUDA_KNOWN_GPU_ARCHITECTURES Kepler Maxwell Kepler+Tegra Kepler+Tesla Maxwell+Tegra Pascal Volta Turing Ampere)
+  set(CUDA_COMMON_GPU_ARCHITECTURES 5.3 6.0 6.1 7.0 7.5 8.0 8.6 8.6+PTX)
+  set(CUDA_ALL_GPU_ARCHITECTURES 3.5 3.7 5.0 5.2 5.3 6.0 6.1 6.2 7.0 7.2 7.5 8.0 8.6)
+  set(CUDA_LIMIT_GPU_ARCHITECTURE 9.0)
 
   # The names of 2007.
   set(CUDA_INCLUDE "${CUDA_INCLUDE_DIRS}")

@@ -1,0 +1,2 @@
+/* NVTX 3 has the same interface, and needs no library. */
+#include <nvtx3/nvToolsExt.h>

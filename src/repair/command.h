@@ -1,0 +1,56 @@
+// The repairs that an nvcc command shows the need for by itself, before it runs. Each has a file of its name.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "flags/architecture.h"
+#include "flags/arguments.h"
+#include "repair/ledger.h"
+#include "toolchain/toolkit.h"
+
+namespace cuweld::repair {
+
+// A setting that does not reach the compiler.
+struct Ignored {
+  std::string setting;
+  std::string origin;
+  std::string reason;
+};
+
+struct Command {
+  flags::Arguments arguments;
+  std::vector<Ignored> ignored;
+  const toolchain::Toolkit& toolkit;
+  Ledger& ledger;
+  std::string subject;
+
+  bool admit(std::string name, std::string change, std::string origin);
+  void ignore(const flags::Arguments& dropped, const std::string& reason);
+  // Puts these in place of all other architectures. An output that holds one image gets the first.
+  void set_code(const std::vector<flags::GpuCode>& codes, const std::string& origin);
+};
+
+// The origin of a flag that a repair adds.
+std::string origin_of_repair(std::string_view name);
+std::vector<flags::GpuCode> code_for(const std::vector<flags::ArchitectureChoice>& choices);
+
+void drop_removed_options(Command& command);
+void forward_host_flags(Command& command);
+// `fallback` is the host compiler that a variable names. `clashes` if stock CMake would pass it beside a -ccbin.
+void settle_host_compiler(Command& command, const flags::Argument& fallback, bool clashes);
+void replace_missing_host_compiler(Command& command);
+void keep_last_of_repeated(Command& command);
+void resolve_native(Command& command);
+void raise_dropped_architectures(Command& command);
+void keep_kernel_linkage(Command& command);
+// Admits kernel-linkage if the object shows that it mattered.
+void report_kernel_linkage(Command& command, const Words& undefined_symbols, std::string_view source_text);
+// `legacy` are the CUDA_NVCC_FLAGS of a native target's directory.
+void apply_legacy_flags(Command& command, const flags::Arguments& legacy);
+
+// The GPUs of this machine; without one, the toolkit's oldest architecture and PTX, or nothing if that is not admitted.
+std::vector<flags::ArchitectureChoice> native_choices(const toolchain::Toolkit& toolkit, Ledger& ledger,
+                                                      const std::string& origin, const std::string& subject = {});
+
+}  // namespace cuweld::repair

@@ -1,0 +1,52 @@
+// two-host-compilers, and host-compiler: one that is missing, or that the toolkit refuses.
+#include "flags/editing.h"
+#include "os/environment.h"
+#include "os/files.h"
+#include "repair/command.h"
+#include "repair/remedy.h"
+#include "toolchain/compilers.h"
+
+namespace cuweld::repair {
+
+void settle_host_compiler(Command& command, const flags::Argument& fallback, bool clashes) {
+  if (fallback.value.empty()) return;
+  const auto named = flags::last_value(command.arguments, flags::Role::host_compiler);
+  if (named) {
+    if (!clashes || *named == fallback.value) return;
+    const std::string change = formatted("both -ccbin {} and {} are named; the flag wins, in the device link too",
+                                         *named, fallback.value);
+    if (command.admit("two-host-compilers", change, fallback.origin)) {
+      command.ignore({fallback}, "an explicit -ccbin wins");
+      return;
+    }
+  }
+  command.arguments.insert(command.arguments.begin(), fallback);
+}
+
+void replace_missing_host_compiler(Command& command) {
+  const auto named = flags::last_value(command.arguments, flags::Role::host_compiler);
+  if (!named || os::exists(*named) || os::find_program(*named)) return;
+  const auto choice = toolchain::choose_host_compiler(command.toolkit);
+  if (!choice) return;
+  flags::Arguments others = command.arguments;
+  const flags::Arguments missing = flags::extract(others, {flags::Role::host_compiler});
+  const std::string change = formatted("{} is not installed; using {}", *named, choice->compiler.path);
+  if (!command.admit("host-compiler", change, missing.back().origin)) return;
+  command.ignore(missing, "it is not installed");
+  others.push_back(
+      flags::make_argument(flags::Role::host_compiler, choice->compiler.path.native(), origin_of_repair("host-compiler")));
+  command.arguments = std::move(others);
+}
+
+void add_host_compiler_remedy(const Failure& failure, std::vector<Remedy>& remedies) {
+  const bool refused = failure.mentions("unsupported GNU version") || failure.mentions("unsupported clang version");
+  if (!refused || !failure.host_compiler) return;
+  const auto choice = toolchain::choose_host_compiler(failure.toolkit, *failure.host_compiler);
+  if (!choice || !choice->passed_over) return;
+  const Path& path = choice->compiler.path;
+  remedies.push_back({.name = "host-compiler",
+                      .change = formatted("{}; using {}", choice->reason, path),
+                      .words = flags::make_argument(flags::Role::host_compiler, path.native()).words});
+}
+
+}  // namespace cuweld::repair

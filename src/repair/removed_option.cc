@@ -1,0 +1,57 @@
+// removed-option: options of early toolkits that chose what is now the only way.
+#include <array>
+
+#include "flags/editing.h"
+#include "repair/command.h"
+
+namespace cuweld::repair {
+namespace {
+
+struct RemovedOption {
+  std::string_view name;  // Without its dashes.
+  bool takes_value;
+  std::string_view repair = "removed-option";
+};
+
+constexpr auto removed_options = std::to_array<RemovedOption>({
+    {"host-compilation", true, "first-generation-names"},
+    {"opencc-options", true},
+    {"Xopencc", true},
+    {"nvvm", false},
+    {"open64", false},
+    {"target-cpu-architecture", true},
+    {"target-cpu-arch", true},
+    {"target-os-variant", true},
+    {"cl-version", true},
+});
+
+const RemovedOption* removed_option_in(const flags::Argument& argument) {
+  if (argument.role != flags::Role::unknown) return nullptr;
+  const Words parts = split(argument.value.substr(std::min(argument.value.find_first_not_of('-'), size_t{2})), "=");
+  const auto* row = std::ranges::find(removed_options, parts.empty() ? "" : parts[0], &RemovedOption::name);
+  return row == removed_options.end() ? nullptr : row;
+}
+
+}  // namespace
+
+void drop_removed_options(Command& command) {
+  flags::Arguments kept;
+  const flags::Arguments& all = command.arguments;
+  for (size_t i = 0; i < all.size(); ++i) {
+    flags::Argument argument = all[i];
+    const RemovedOption* removed = removed_option_in(argument);
+    const bool takes_next = removed != nullptr && removed->takes_value && !contains(argument.value, "=") && i + 1 < all.size();
+    if (takes_next) append(argument.words, all[++i].words);
+    const std::string reason = formatted("nvcc no longer has or needs {}; dropping it", flags::text_of(argument));
+    if (argument.value == "-G0" && command.admit("removed-option", "nvcc now spells -G0 as -G", argument.origin)) {
+      kept.push_back(flags::make_argument(flags::Role::device_debug, "", argument.origin));
+    } else if (removed != nullptr && command.admit(std::string(removed->repair), reason, argument.origin)) {
+      command.ignore({argument}, "nvcc no longer has it");
+    } else {
+      kept.push_back(std::move(argument));
+    }
+  }
+  command.arguments = std::move(kept);
+}
+
+}  // namespace cuweld::repair

@@ -1,0 +1,103 @@
+// removed-runtime-calls: see share/stand-ins/old_runtime.h.
+#include <array>
+#include <span>
+
+#include "os/files.h"
+#include "repair/remedy.h"
+
+namespace cuweld::repair {
+namespace {
+
+constexpr auto old_fields = std::to_array<std::string_view>({"clockRate", "memoryClockRate", "computeMode", "deviceOverlap",
+    "kernelExecTimeoutEnabled", "maxTexture1DLinear", "singleToDoublePrecisionPerfRatio", "cooperativeMultiDeviceLaunch"});
+
+constexpr auto old_names = std::to_array<std::string_view>({"cudaThreadSynchronize", "cudaThreadExit", "cudaThreadSetLimit",
+    "cudaThreadGetLimit", "cudaThreadSetCacheConfig", "cudaThreadGetCacheConfig", "cudaSetDoubleForDevice",
+    "cudaSetDoubleForHost", "cudaEventElapsedTime_v2", "cudaMemAdvise_v2", "cudaMemPrefetchAsync_v2", "cudaGraphAddNode_v2",
+    "cudaGraphAddDependencies_v2", "cudaGraphRemoveDependencies_v2", "cudaGraphGetEdges_v2",
+    "cudaGraphNodeGetDependencies_v2", "cudaGraphNodeGetDependentNodes_v2", "cudaStreamGetCaptureInfo_v3",
+    "cudaStreamUpdateCaptureDependencies_v2"});
+
+// The last two are the types of the new parameters, for a message that does not show the call.
+constexpr auto old_signatures = std::to_array<std::string_view>({"cudaMemPrefetchAsync", "cudaMemAdvise", "cudaGraphAddNode",
+    "cudaGraphAddDependencies", "cudaGraphRemoveDependencies", "cudaGraphGetEdges", "cudaGraphNodeGetDependencies",
+    "cudaGraphNodeGetDependentNodes", "cudaStreamGetCaptureInfo", "cudaStreamGetCaptureInfo_v2",
+    "cudaStreamUpdateCaptureDependencies", "cudaMemLocation", "cudaGraphEdgeData"});
+
+constexpr std::string_view fields_switch = "-DCUWELD_OLD_FIELDS";
+
+std::string named_among(const Failure& failure, std::span<const std::string_view> names) {
+  Words named;
+  for (const auto name : names) {
+    if (failure.names(name) && (named.empty() || !(name == "cudaMemLocation" || name == "cudaGraphEdgeData"))) named.emplace_back(name);
+  }
+  return join(named, ", ");
+}
+
+// The stand-ins come before a host file's first line, so what that file sets for system headers must come sooner still.
+Words early_definitions(const Failure& failure) {
+  Words definitions;
+  const std::string text = failure.is_cuda ? "" : os::read_file(failure.source).value_or("");
+  for (const auto line : lines_of(text)) {
+    const Words parts = split(line, " \t");
+    if (parts.size() < 2 || parts[0] != "#define") continue;
+    const std::string& name = parts[1];
+    const bool for_libc = name.starts_with('_') && (name.ends_with("_SOURCE") || name == "_FILE_OFFSET_BITS");
+    if (!for_libc && name != "CUDA_API_PER_THREAD_DEFAULT_STREAM") continue;
+    definitions.push_back(formatted("-D{}={}", name, parts.size() > 2 && !parts[2].starts_with('/') ? parts[2] : ""));
+  }
+  return definitions;
+}
+
+Remedy runtime_remedy(const Failure& failure, std::string_view what, Words words) {
+  append(words, early_definitions(failure));
+  append(words, {"-include", stand_ins_folder() / "old_runtime.h"});
+  return {.name = "removed-runtime-calls",
+          .change = formatted("{} {}; supplying exact equivalents", failure.toolkit.name(), what),
+          .words = std::move(words)};
+}
+
+// A macro on the last field of cudaDeviceProp, which ends in "int reserved[N];". It spends the end of that space on
+// the old fields, closes the structure, and leaves the original array to a structure that nobody uses.
+std::optional<std::string> fields_macro(const toolchain::Toolkit& toolkit) {
+  const std::string header = os::read_file(toolkit.target.include_directory / "driver_types.h").value_or("");
+  const size_t begin = header.find("__device_builtin__ cudaDeviceProp\n");
+  if (begin == std::string::npos) return std::nullopt;
+  const auto lines = lines_of(std::string_view(header).substr(begin, header.find("\n};", begin) - begin));
+  if (lines.size() < 2) return std::nullopt;
+  const auto declaration = [](std::string_view line) { return split(line.substr(0, line.find(';')), " \t[]"); };
+  const Words last = declaration(lines[lines.size() - 2]);
+  const Words reserved = declaration(lines.back());
+  if (last.empty() || reserved.size() != 3 || reserved[0] != "int" || reserved[1] != "reserved") return std::nullopt;
+  const size_t room = parse_number<size_t>(reserved[2]).value_or(0);
+  if (room <= old_fields.size() || !is_identifier_char(last.back()[0]) || parse_number(last.back())) return std::nullopt;
+
+  std::string macro = formatted("-D{0}={0};int reserved[{1}];", last.back(), room - old_fields.size());
+  for (const auto field : old_fields) macro += formatted("int {};", field);
+  return macro + "};struct cuweld_unused{int unused";
+}
+
+}  // namespace
+
+std::optional<Remedy> old_fields_remedy(const Failure& failure) {
+  const auto macro = failure.toolkit.version.major >= 13 ? fields_macro(failure.toolkit) : std::nullopt;
+  if (!macro) return std::nullopt;
+  return runtime_remedy(failure, "removed fields of cudaDeviceProp, such as clockRate", {std::string(fields_switch), *macro});
+}
+
+bool restores_old_fields(const Remedy& remedy) { return has_element(remedy.words, fields_switch); }
+
+void add_removed_runtime_remedies(const Failure& failure, std::vector<Remedy>& remedies) {
+  if (failure.toolkit.version.major < 13) return;
+  if (failure.names("cudaDeviceProp") && !named_among(failure, old_fields).empty()) {
+    if (auto remedy = old_fields_remedy(failure)) remedies.push_back(std::move(*remedy));
+  }
+  if (const std::string names = named_among(failure, old_names); !names.empty()) {
+    remedies.push_back(runtime_remedy(failure, "removed " + names, {"-DCUWELD_OLD_NAMES"}));
+  }
+  if (const std::string names = named_among(failure, old_signatures); !names.empty()) {
+    remedies.push_back(runtime_remedy(failure, "changed the calls with " + names, {"-DCUWELD_OLD_SIGNATURES"}));
+  }
+}
+
+}  // namespace cuweld::repair
