@@ -20,6 +20,7 @@ class Fields {
 
   void add(std::string name, std::string value) { entries_.emplace_back(std::move(name), std::move(value)); }
   void add_each(const std::string& name, const Words& values);
+  void add_switch(std::string name, bool on) { add(std::move(name), on ? "1" : "0"); }
 
   // The last value of that name; empty if there is none.
   std::string one(std::string_view name) const;

@@ -1,0 +1,31 @@
+// The final command of each output that a build has compiled, or tried to, with the origin of every flag.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "flags/arguments.h"
+#include "repair/command.h"
+
+namespace cuweld::project {
+
+struct CommandNote {
+  Path source;  // Absolute, like the next three.
+  Path output;
+  Path directory;
+  Path job;            // Empty where the project calls nvcc itself.
+  std::string target;  // Empty likewise.
+  bool is_cuda = true;
+  int status = 0;
+  Words command;               // As it ran, with the compiler first.
+  flags::Arguments arguments;  // The same, with origins; in nvcc's spelling also where clang compiles.
+  std::vector<repair::Ignored> ignored;
+  std::vector<repair::Repair> repairs;
+};
+
+// A note that cannot be written is dropped: it must not fail the compile.
+void write_command(const Path& build_directory, const CommandNote& note);
+// By source, then output. Those of targets that are gone stay until the build folder is cleaned.
+std::vector<CommandNote> read_commands(const Path& build_directory);
+
+}  // namespace cuweld::project

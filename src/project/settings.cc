@@ -1,0 +1,101 @@
+#include "project/settings.h"
+
+#include "os/files.h"
+#include "os/pattern.h"
+
+namespace cuweld::project {
+namespace {
+
+void add_toolkit(Fields& fields, const toolchain::Toolkit& toolkit) {
+  fields.add("nvcc", toolkit.nvcc);
+  fields.add("root", toolkit.root);
+  fields.add("version", toolkit.version.full_text());
+  fields.add("layout", toolkit.layout);
+  fields.add("target", toolkit.target.directory);
+  fields.add("include", toolkit.target.include_directory);
+  fields.add("cccl", toolkit.target.cccl_directory);
+  fields.add("libraries", toolkit.target.library_directory);
+  fields.add("stubs", toolkit.target.stub_directory);
+  fields.add("newest-gcc", std::to_string(toolkit.host_limits.gcc));
+  fields.add("newest-clang", std::to_string(toolkit.host_limits.clang));
+  for (const auto& architecture : toolkit.architectures) fields.add("builds", architecture.text());
+}
+
+toolchain::Toolkit toolkit_in(const Fields& fields) {
+  toolchain::Toolkit toolkit{.nvcc = fields.one("nvcc"),
+                             .root = fields.one("root"),
+                             .version = toolchain::parse_version(fields.one("version")).value_or(toolchain::Version{}),
+                             .layout = fields.one("layout"),
+                             .target = {.directory = fields.one("target"),
+                                        .include_directory = fields.one("include"),
+                                        .cccl_directory = fields.one("cccl"),
+                                        .library_directory = fields.one("libraries"),
+                                        .stub_directory = fields.one("stubs")},
+                             .host_limits = {.gcc = parse_number(fields.one("newest-gcc")).value_or(0),
+                                             .clang = parse_number(fields.one("newest-clang")).value_or(0)}};
+  for (const auto& name : fields.all("builds")) {
+    if (const auto architecture = flags::parse_architecture(name)) toolkit.architectures.push_back(*architecture);
+  }
+  return toolkit;
+}
+
+}  // namespace
+
+std::string Settings::shown(const Path& path) const {
+  const std::string prefix = source_directory.native() + '/';
+  return path.native().starts_with(prefix) ? path.native().substr(prefix.size()) : path.native();
+}
+
+bool Settings::debugs(const std::string& target, const Path& source) const {
+  const Words names{target, shown(source), source.filename(), source};
+  return std::ranges::any_of(debug_patterns, [&](const std::string& pattern) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return os::matches_pattern(pattern, name); });
+  });
+}
+
+Result<Fields> read_fields(const Path& path, std::string_view kind) {
+  constexpr uint64_t size_limit = uint64_t{64} << 20U;
+  CUWELD_TRY(const std::string text, os::read_file(path, size_limit));
+  auto fields = Fields::parse(text, kind);
+  if (!fields) return fail("cannot use {}: {}; run `cuweld build --reset`", path, fields.error().message);
+  return fields;
+}
+
+Result<Settings> read_settings(const Path& build_directory) {
+  CUWELD_TRY(const Fields fields, read_fields(settings_path(build_directory), "settings"));
+  return Settings{.build_directory = build_directory,
+                  .source_directory = fields.one("source-directory"),
+                  .toolkit = toolkit_in(fields),
+                  .toolkit_is_fixed = fields.is_on("toolkit-is-fixed"),
+                  .cross_compiling = fields.is_on("cross-compiling"),
+                  .clang = fields.one("clang"),
+                  .clang_major = parse_number(fields.one("clang-major")).value_or(0),
+                  .host_compiler = fields.one("host-compiler"),
+                  .architectures = fields.all("architecture"),
+                  .debug_patterns = fields.all("debug"),
+                  .line_info = fields.is_on("line-info"),
+                  .fast = fields.is_on("fast"),
+                  .host_cache = fields.one("host-cache"),
+                  .policy = {.strict = fields.is_on("strict"), .switched_off = fields.all("no-repair")}};
+}
+
+Result<> write_settings(const Settings& settings) {
+  Fields fields;
+  fields.add("source-directory", settings.source_directory);
+  add_toolkit(fields, settings.toolkit);
+  fields.add_switch("toolkit-is-fixed", settings.toolkit_is_fixed);
+  fields.add_switch("cross-compiling", settings.cross_compiling);
+  fields.add("clang", settings.clang);
+  fields.add("clang-major", std::to_string(settings.clang_major));
+  fields.add("host-compiler", settings.host_compiler);
+  fields.add_each("architecture", settings.architectures);
+  fields.add_each("debug", settings.debug_patterns);
+  fields.add_switch("line-info", settings.line_info);
+  fields.add_switch("fast", settings.fast);
+  fields.add("host-cache", settings.host_cache);
+  fields.add_switch("strict", settings.policy.strict);
+  fields.add_each("no-repair", settings.policy.switched_off);
+  return os::write_if_changed(settings_path(settings.build_directory), fields.render("settings"));
+}
+
+}  // namespace cuweld::project
