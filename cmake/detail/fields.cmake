@@ -1,8 +1,8 @@
 # Talking to the program: records in the format of src/base/fields.h, and calls of `cuweld layer`.
 
-function(_cuweld_field record name value)
-  string(REPLACE "\n" "\n " value "${value}")
-  set(${record} "${${record}}${name} ${value}\n" PARENT_SCOPE)
+function(_cuweld_field _record _name _value)
+  string(REPLACE "\n" "\n " _value "${_value}")
+  set(${_record} "${${_record}}${_name} ${_value}\n" PARENT_SCOPE)
 endfunction()
 
 # Leaves an equal file alone, so that nothing rebuilds.

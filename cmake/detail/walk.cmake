@@ -15,6 +15,7 @@ function(_cuweld_walk)
   endwhile()
 
   if(_cuweld_stand_in)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${_cuweld_state}/settings" "${_cuweld_nvcc}")
     foreach(target IN LISTS _cuweld_targets)
       _cuweld_repair_target(${target})
     endforeach()

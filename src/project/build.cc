@@ -32,6 +32,7 @@ os::Command build_tool_command(const Options& options, const BuildRun& run) {
   if (!run.targets.empty()) words.emplace_back(generator == "Ninja" ? "--" : "--target");
   append(words, run.targets);
   os::Command command{.words = words, .directory = folder};
+  if (run.jobs) command.environment["CUWELD_JOBS"] = std::to_string(*run.jobs);
   // External projects configure while we build.
   if (const std::string floor = cache_entry(folder, "CMAKE_POLICY_VERSION_MINIMUM"); !floor.empty()) {
     command.environment["CMAKE_POLICY_VERSION_MINIMUM"] = floor;

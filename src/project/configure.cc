@@ -61,6 +61,7 @@ Words arguments_for(const Options& options, const ConfigureExtras& extras) {
   const auto define = [&words](std::string_view name, std::string_view value) {
     if (!value.empty()) words.push_back(formatted("-D{}={}", name, value));
   };
+  define("CMAKE_EXPORT_COMPILE_COMMANDS", "ON");
   define("CUWELD_EXECUTABLE", os::own_executable().native());
   define("CUWELD_ARCH", options.architectures);
   define("CUWELD_COMPILER", options.compiler);

@@ -15,7 +15,7 @@ bool is_step(std::string_view line) {
 // CMake's account of its compiler checks.
 bool is_chatter(std::string_view line) {
   return line.starts_with("-- Detecting ") || (line.starts_with("-- Check for working ") && line.ends_with("skipped\n")) ||
-         line.starts_with("ninja: Entering directory");
+         line.starts_with("Not searching for unused") || line.ends_with("/detail/initial_cache.cmake\n");
 }
 
 }  // namespace

@@ -75,6 +75,7 @@ Result<std::string> set_up(const Path& build_directory, const Fields& request) {
   const bool own_target = settings.cross_compiling || !request.one("named_target").empty();
   remember("stand_in", stand_in.native());
   remember("choice", choice.description);
+  remember("nvcc", toolkit.nvcc.native());
   remember("root", toolkit.root.native());
   remember("version", toolkit.version.text());
   remember("default_architecture", toolkit.default_architecture().text());
