@@ -133,7 +133,8 @@ CUWELD_STAND_IN cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureS
 #define cudaGraphGetEdges(...) CUWELD_OLD_IF_4(cudaGraphGetEdges, __VA_ARGS__)
 #define cudaGraphNodeGetDependencies(...) CUWELD_OLD_IF_3(cudaGraphNodeGetDependencies, __VA_ARGS__)
 #define cudaGraphNodeGetDependentNodes(...) CUWELD_OLD_IF_3(cudaGraphNodeGetDependentNodes, __VA_ARGS__)
-#define cudaMemAdvise(start, size, advice, where) \
-  _Generic((where), struct cudaMemLocation: cudaMemAdvise, default: cuweld_old_cudaMemAdvise)(start, size, advice, where)
+#define cudaMemAdvise(start, size, advice, where)                                                                  \
+  _Generic((where), struct cudaMemLocation: cudaMemAdvise, default: cuweld_old_cudaMemAdvise)(start, size, advice, \
+                                                                                              where)
 #endif
 #endif

@@ -24,9 +24,12 @@ void warn_of_idle_patterns(project::Settings settings) {
 // CMake knows the generators; cuweld's launchers work with these.
 Result<> check_generator(const std::string& generator) {
   const Words usable{"Ninja", "Ninja Multi-Config", "Unix Makefiles"};
-  if (generator.empty() || std::ranges::any_of(usable, [&](const std::string& name) { return generator.ends_with(name); })) return {};
+  if (generator.empty() ||
+      std::ranges::any_of(usable, [&](const std::string& name) { return generator.ends_with(name); }))
+    return {};
   const auto near = nearest(generator, usable);
-  return fail("-G cannot be {}; {}", generator, near ? formatted("did you mean {}?", *near) : "it takes " + join(usable, ", "));
+  return fail("-G cannot be {}; {}", generator,
+              near ? formatted("did you mean {}?", *near) : "it takes " + join(usable, ", "));
 }
 
 }  // namespace
@@ -42,7 +45,8 @@ Result<int> run_build(const BuildRequest& request) {
                          .verbose = request.run.verbose,
                          .trace_file = request.trace_file};
   const bool options_changed = !project::is_configured(options);
-  project::Progress progress(finished.log, request.run.verbose ? project::Progress::Detail::everything : project::Progress::Detail::usual);
+  project::Progress progress(
+      finished.log, request.run.verbose ? project::Progress::Detail::everything : project::Progress::Detail::usual);
   CUWELD_TRY(const project::Built built, project::build(options, request.run, progress));
 
   const auto settings = project::read_settings(options.build_directory);
@@ -79,7 +83,8 @@ Command build_command() {
             CUWELD_CHECK(check_generator(request.options.generator));
             // Options that cuweld refuses are not kept, so the last good ones still hold.
             const Result<int> status = run_build(request);
-            if (status || project::is_configured(request.options)) CUWELD_CHECK(project::write_options(request.options));
+            if (status || project::is_configured(request.options))
+              CUWELD_CHECK(project::write_options(request.options));
             return status;
           }};
 }

@@ -13,7 +13,8 @@ Result<Path> find_debugger(const Path& build_directory) {
   CUWELD_TRY(const auto settings, project::read_settings(build_directory));
   if (const auto own = settings.toolkit.find_tool("cuda-gdb")) return *own;
   if (const auto other = os::find_program("cuda-gdb")) return *other;
-  return fail("cuda-gdb is neither in {} nor on PATH; install it from NVIDIA, or from conda-forge", settings.toolkit.root);
+  return fail("cuda-gdb is neither in {} nor on PATH; install it from NVIDIA, or from conda-forge",
+              settings.toolkit.root);
 }
 
 Result<int> build_and_debug(const Given& given) {
@@ -21,7 +22,8 @@ Result<int> build_and_debug(const Given& given) {
   // What follows "--" is the program's here, not CMake's.
   CUWELD_TRY(BuildRequest request, build_request_from({.options = given.options}));
   project::Options& options = request.options;
-  if (!os::exists(project::state_folder(options.build_directory) / "options")) CUWELD_CHECK(project::write_options(options));
+  if (!os::exists(project::state_folder(options.build_directory) / "options"))
+    CUWELD_CHECK(project::write_options(options));
   if (options.debug_patterns.empty()) options.debug_patterns = {"*"};
   request.run.targets = {target};
 
@@ -36,26 +38,28 @@ Result<int> build_and_debug(const Given& given) {
   if (given.has("--batch")) words.emplace_back("--batch");
   append(words, {"--args", program});
   append(words, given.rest);
-  return tl::unexpected(os::replace_process({.words = words, .environment = {{repair::driver_variable, std::nullopt}}}));
+  return tl::unexpected(
+      os::replace_process({.words = words, .environment = {{repair::driver_variable, std::nullopt}}}));
 }
 
 }  // namespace
 
 Command debug_command() {
-  return {.name = "debug",
-          .summary = "Build a program with device debug information, and start cuda-gdb on it",
-          .description =
-              "Builds with the folder's options. Unless they hold a --debug, it adds one for this run only, so the "
-              "next `cuweld build` brings back the optimised code.",
-          .options = {{.name = "TARGET", .takes = Takes::one, .help = "An executable target", .required = true},
-                      build_folder_option(),
-                      {"--debug", "", Takes::maybe_one, "PATTERN", "Give -g -G only to the targets and files that match"},
-                      {"--ex", "", Takes::many, "COMMAND", "A command for cuda-gdb to run first"},
-                      {"--batch", "", Takes::nothing, "", "Leave cuda-gdb after those commands"}},
-          .rest_name = "ARGS",
-          .examples = {{.line = "cuweld debug app -- input.dat", .effect = "Debug `app input.dat`."},
-                       {.line = "cuweld debug app --ex 'break solver.cu:40' --ex run", .effect = "Stop inside a kernel."}},
-          .run = build_and_debug};
+  return {
+      .name = "debug",
+      .summary = "Build a program with device debug information, and start cuda-gdb on it",
+      .description =
+          "Builds with the folder's options. Unless they hold a --debug, it adds one for this run only, so the "
+          "next `cuweld build` brings back the optimised code.",
+      .options = {{.name = "TARGET", .takes = Takes::one, .help = "An executable target", .required = true},
+                  build_folder_option(),
+                  {"--debug", "", Takes::maybe_one, "PATTERN", "Give -g -G only to the targets and files that match"},
+                  {"--ex", "", Takes::many, "COMMAND", "A command for cuda-gdb to run first"},
+                  {"--batch", "", Takes::nothing, "", "Leave cuda-gdb after those commands"}},
+      .rest_name = "ARGS",
+      .examples = {{.line = "cuweld debug app -- input.dat", .effect = "Debug `app input.dat`."},
+                   {.line = "cuweld debug app --ex 'break solver.cu:40' --ex run", .effect = "Stop inside a kernel."}},
+      .run = build_and_debug};
 }
 
 }  // namespace cuweld::cli

@@ -32,8 +32,10 @@ Result<int> run_layer(const Words& words) {
   const Words rest(words.begin() + 2, words.end());
   if (step == "compile" && !rest.empty()) return project::compile_for_target(job, rest);
   if (step == "link" && !rest.empty()) return project::link_for_target(job, rest);
-  if (step == "compile-source" && rest.size() == 4) return project::compile_legacy_source(job, {rest[0], rest[1], rest[2], rest[3]});
-  if (step == "device-link" && !rest.empty()) return project::link_legacy_device_code(job, rest[0], {rest.begin() + 1, rest.end()});
+  if (step == "compile-source" && rest.size() == 4)
+    return project::compile_legacy_source(job, {rest[0], rest[1], rest[2], rest[3]});
+  if (step == "device-link" && !rest.empty())
+    return project::link_legacy_device_code(job, rest[0], {rest.begin() + 1, rest.end()});
   return fail("this build folder was made by another version of cuweld; run `cuweld build --reset`");
 }
 

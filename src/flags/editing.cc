@@ -7,8 +7,8 @@ namespace cuweld::flags {
 std::string text_of(const Argument& argument) { return join(argument.words, " "); }
 
 Arguments extract(Arguments& arguments, std::initializer_list<Role> roles) {
-  const auto first = std::stable_partition(arguments.begin(), arguments.end(),
-                                           [&](const Argument& argument) { return !has_element(roles, argument.role); });
+  const auto first = std::stable_partition(
+      arguments.begin(), arguments.end(), [&](const Argument& argument) { return !has_element(roles, argument.role); });
   Arguments extracted(first, arguments.end());
   arguments.erase(first, arguments.end());
   return extracted;
@@ -44,7 +44,9 @@ Words host_words_of(const Argument& argument) {
 }
 
 Arguments extract_host_standards(Arguments& arguments) {
-  const auto is_standard = [](const std::string& word) { return word.starts_with("-std=") || word.starts_with("--std="); };
+  const auto is_standard = [](const std::string& word) {
+    return word.starts_with("-std=") || word.starts_with("--std=");
+  };
   Arguments kept;
   Arguments standards;
   for (auto& argument : arguments) {
@@ -53,7 +55,8 @@ Arguments extract_host_standards(Arguments& arguments) {
       kept.push_back(std::move(argument));
       continue;
     }
-    for (const auto& word : words) (is_standard(word) ? standards : kept).push_back(host_argument(word, argument.origin));
+    for (const auto& word : words)
+      (is_standard(word) ? standards : kept).push_back(host_argument(word, argument.origin));
   }
   arguments = std::move(kept);
   return standards;

@@ -3,6 +3,7 @@
 #include "link/inputs.h"
 #include "os/files.h"
 #include "os/mapped_file.h"
+#include "plan/make_rules.h"
 #include "project/wishes.h"
 #include "repair/field_sharing.h"
 
@@ -42,7 +43,8 @@ void share_old_fields(const Attempts& attempts, std::vector<Remedy>& remedies, r
   const repair::FieldSharing sharing(build_directory);
   if (std::ranges::any_of(remedies, repair::restores_old_fields)) {
     if (sharing.note_reader(attempts.object)) {
-      outcome.err += wish_notice(build_directory, "files that call cudaGetDeviceProperties must fill its old fields too");
+      outcome.err +=
+          wish_notice(build_directory, "files that call cudaGetDeviceProperties must fill its old fields too");
     }
     return;
   }
@@ -97,8 +99,7 @@ Words undefined_symbols_of(const Path& object) {
 std::string with_dependency(std::string rules, const Path& file) {
   size_t end = rules.find('\n');
   while (end != std::string::npos && end > 0 && rules[end - 1] == '\\') end = rules.find('\n', end + 1);
-  const std::string escaped = replace_all(replace_all(replace_all(file.native(), "$", "$$"), "#", "\\#"), " ", "\\ ");
-  return rules.insert(std::min(end, rules.size()), " \\\n " + escaped);
+  return rules.insert(std::min(end, rules.size()), " \\\n " + plan::escaped_for_make(file.native()));
 }
 
 }  // namespace cuweld::project

@@ -25,7 +25,8 @@ os::Command build_tool_command(const Options& options, const BuildRun& run) {
   } else {
     words = {cache_entry(folder, "CMAKE_COMMAND"), "--build", folder};
     if (!options.configuration.empty()) append(words, {"--config", options.configuration});
-    if (!jobs && !contains(generator, "Ninja")) jobs = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+    if (!jobs && !contains(generator, "Ninja"))
+      jobs = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
   }
   if (jobs) append(words, {"-j", std::to_string(*jobs)});
   if (run.verbose) words.emplace_back("-v");
@@ -78,7 +79,8 @@ Result<Path> program_of(const Options& options, const std::string& target) {
     for (const auto& path : os::list_directory(state_folder(folder))) {
       const auto status = os::status_of(path);
       const bool is_list = path.filename().native().starts_with("programs-" + (several.empty() ? "" : several.front()));
-      if (is_list && status && status->modified_ns > newest_ns) std::tie(newest, newest_ns) = std::pair(path, status->modified_ns);
+      if (is_list && status && status->modified_ns > newest_ns)
+        std::tie(newest, newest_ns) = std::pair(path, status->modified_ns);
     }
   }
   CUWELD_TRY(const Fields programs, read_fields(newest, "programs"));

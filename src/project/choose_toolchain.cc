@@ -56,14 +56,16 @@ Result<std::optional<toolchain::ToolkitChoice>> named_toolkit(const Fields& requ
   return std::nullopt;
 }
 
-Result<toolchain::ToolkitChoice> searched_toolkit(Settings& settings, const toolchain::Needs& needs, repair::Ledger& ledger) {
+Result<toolchain::ToolkitChoice> searched_toolkit(Settings& settings, const toolchain::Needs& needs,
+                                                  repair::Ledger& ledger) {
   const Wishes wishes = read_wishes(settings.build_directory);
   if (os::is_file(wishes.nvcc) && ledger.admit({"other-toolkit", wishes.reason})) {
     settings.toolkit_is_fixed = true;
     return toolchain::choose_toolkit(needs, wishes.nvcc, "the project's sources");
   }
   CUWELD_TRY(auto choice, toolchain::choose_toolkit(needs));
-  if (choice.passed_over && !ledger.admit({"other-toolkit", formatted("{}; using {}", choice.reason, choice.toolkit.name())})) {
+  if (choice.passed_over &&
+      !ledger.admit({"other-toolkit", formatted("{}; using {}", choice.reason, choice.toolkit.name())})) {
     return toolchain::choose_toolkit();
   }
   // A variable of the environment is the user's setting too.
@@ -115,7 +117,8 @@ Result<> choose_architectures(Settings& settings, const Fields& request, repair:
   }
   for (const auto& name : split(request.one("ARCH"), ",; ")) {
     if (!is_resolved_later(name)) continue;
-    const auto more = name == "native" ? repair::native_choices(toolkit, ledger, "--arch native") : all_choices(toolkit, name);
+    const auto more =
+        name == "native" ? repair::native_choices(toolkit, ledger, "--arch native") : all_choices(toolkit, name);
     if (more.empty()) return fail("--arch {}: there is no GPU to detect; name an architecture, such as 86", name);
     append(choices, more);
   }

@@ -24,11 +24,13 @@ std::optional<toolchain::Version> version_of_cmake(const Path& cmake) {
 
 Result<Path> cmake_for(const Options& options) {
   const auto cmake = os::find_program(options.cmake.empty() ? "cmake" : options.cmake);
-  if (!cmake && options.cmake.empty()) return fail("cmake is not on PATH; install CMake {} or later", oldest_cmake.text());
+  if (!cmake && options.cmake.empty())
+    return fail("cmake is not on PATH; install CMake {} or later", oldest_cmake.text());
   const auto version = cmake ? version_of_cmake(*cmake) : std::nullopt;
   if (!version) return fail("--cmake: {} is no CMake that runs here", cmake.value_or(options.cmake));
   if (*version < oldest_cmake) {
-    return fail("{} is CMake {}, and cuweld needs {} or later; name another with --cmake", *cmake, version->text(), oldest_cmake.text());
+    return fail("{} is CMake {}, and cuweld needs {} or later; name another with --cmake", *cmake, version->text(),
+                oldest_cmake.text());
   }
   return *cmake;
 }
@@ -48,13 +50,20 @@ std::optional<Path> find_cmake_3() {
 
 // The layer's variables are cleared first, so that an option that was dropped does not stay.
 Words arguments_for(const Options& options, const ConfigureExtras& extras) {
-  Words words{"-S", options.source_directory, "-B", options.build_directory, "--no-warn-unused-cli",
-              "-UCUWELD_*", "-UCMAKE_POLICY_VERSION_MINIMUM", "-UCMAKE_LIST_FILE_NAME"};
+  Words words{"-S",
+              options.source_directory,
+              "-B",
+              options.build_directory,
+              "--no-warn-unused-cli",
+              "-UCUWELD_*",
+              "-UCMAKE_POLICY_VERSION_MINIMUM",
+              "-UCMAKE_LIST_FILE_NAME"};
   if (extras.fresh) words.emplace_back("--fresh");
   if (!options.preset.empty()) append(words, {"--preset", options.preset});
-  const bool has_generator = !options.preset.empty() || os::variable("CMAKE_GENERATOR") ||
-                             (!extras.fresh && !cache_entry(options.build_directory, "CMAKE_GENERATOR").empty()) ||
-                             std::ranges::any_of(options.cmake_arguments, [](const auto& word) { return word.starts_with("-G"); });
+  const bool has_generator =
+      !options.preset.empty() || os::variable("CMAKE_GENERATOR") ||
+      (!extras.fresh && !cache_entry(options.build_directory, "CMAKE_GENERATOR").empty()) ||
+      std::ranges::any_of(options.cmake_arguments, [](const auto& word) { return word.starts_with("-G"); });
   if (!options.generator.empty()) append(words, {"-G", options.generator});
   if (options.generator.empty() && !has_generator && os::find_program("ninja")) append(words, {"-G", "Ninja"});
 
@@ -83,7 +92,8 @@ Words arguments_for(const Options& options, const ConfigureExtras& extras) {
 // "CMakeLists.txt:1" of "CMake Error at CMakeLists.txt:1 (cmake_minimum_required):".
 std::string place_of_error(std::string_view errors) {
   constexpr std::string_view marker = "CMake Error at ";
-  return errors.starts_with(marker) ? std::string(errors.substr(marker.size(), errors.find(" (") - marker.size())) : "CMakeLists.txt";
+  return errors.starts_with(marker) ? std::string(errors.substr(marker.size(), errors.find(" (") - marker.size()))
+                                    : "CMakeLists.txt";
 }
 
 // Changes the command so that CMake 4 may get past `errors`; false if nothing is left to try.
@@ -92,20 +102,26 @@ bool get_past_cmake_4(os::Command& command, const Options& options, std::string_
   const std::string floor = "-DCMAKE_POLICY_VERSION_MINIMUM=3.5";
   if (contains(errors, "Compatibility with CMake < 3.5 has been removed") && !has_element(words, floor)) {
     words.push_back(floor);
-    return ledger.admit({"policy-minimum", "CMake 4 has no policies older than 3.5; using those of 3.5", place_of_error(errors)});
+    return ledger.admit(
+        {"policy-minimum", "CMake 4 has no policies older than 3.5; using those of 3.5", place_of_error(errors)});
   }
   if (contains(errors, "No cmake_minimum_required command") && !has_element(words, "--project-file")) {
     const Path first_file = os::real_path(detail_script("with_minimum_version.cmake"));
     append(words, {"--project-file", first_file.lexically_relative(os::real_path(options.source_directory))});
-    return ledger.admit({"policy-minimum", "CMake 4 needs a cmake_minimum_required, and there is none; using 3.5", "CMakeLists.txt"});
+    return ledger.admit(
+        {"policy-minimum", "CMake 4 needs a cmake_minimum_required, and there is none; using 3.5", "CMakeLists.txt"});
   }
-  if (!contains(errors, "may not be set to OLD behavior") || !options.cmake.empty() || ledger.has("older-cmake")) return false;
+  if (!contains(errors, "may not be set to OLD behavior") || !options.cmake.empty() || ledger.has("older-cmake"))
+    return false;
   const auto older = find_cmake_3();
   if (!older) return false;
   words[0] = *older;
-  if (const auto option = std::ranges::find(words, "--project-file"); option != words.end()) words.erase(option, option + 2);
+  if (const auto option = std::ranges::find(words, "--project-file"); option != words.end())
+    words.erase(option, option + 2);
   const std::string_view policy = errors.substr(std::min(errors.find("CMP0"), errors.size()), 7);
-  return ledger.admit({"older-cmake", formatted("CMake 4 has removed the OLD behaviour of {}; using {}", policy, *older), place_of_error(errors)});
+  return ledger.admit({"older-cmake",
+                       formatted("CMake 4 has removed the OLD behaviour of {}; using {}", policy, *older),
+                       place_of_error(errors)});
 }
 
 }  // namespace
@@ -146,16 +162,18 @@ Result<int> configure(const Options& options, Progress& progress, const Configur
 bool is_configured(const Options& options) {
   const Path& folder = options.build_directory;
   return os::read_file(configured_path(options)).value_or("") == configured_text(options) &&
-         os::exists(folder / "CMakeCache.txt") && (os::exists(folder / "build.ninja") || os::exists(folder / "Makefile"));
+         os::exists(folder / "CMakeCache.txt") &&
+         (os::exists(folder / "build.ninja") || os::exists(folder / "Makefile"));
 }
 
 Result<Path> build_directory_of_preset(const Options& options) {
   CUWELD_TRY(const Path cmake, cmake_for(options));
   // Without a folder of its own, a preset builds in the current one.
   CUWELD_TRY(const auto scratch, os::ScratchDirectory::create());
-  CUWELD_TRY(const auto done, os::run_captured({.words = {cmake, "-S", options.source_directory, "--preset", options.preset,
-                                                          "-C", detail_script("name_build_folder.cmake")},
-                                                .directory = scratch.path()}));
+  CUWELD_TRY(const auto done,
+             os::run_captured({.words = {cmake, "-S", options.source_directory, "--preset", options.preset, "-C",
+                                         detail_script("name_build_folder.cmake")},
+                               .directory = scratch.path()}));
   constexpr std::string_view marker = "cuweld-build-folder=";
   const size_t at = done.err.find(marker);
   if (at == std::string::npos) return fail("--preset: {}", trim(done.err + done.out));

@@ -29,7 +29,8 @@ Result<std::string> finish_configure(const Path& build_directory, const Fields& 
 std::string code_admitting(const repair::Ledger& ledger) {
   std::string code;
   for (const auto& made : ledger.made()) {
-    code += formatted("_cuweld_admit(_cuweld_admitted {} {} {})\n", made.name, cmake_quoted(made.change), cmake_quoted(made.origin));
+    code += formatted("_cuweld_admit(_cuweld_admitted {} {} {})\n", made.name, cmake_quoted(made.change),
+                      cmake_quoted(made.origin));
   }
   return code;
 }

@@ -24,7 +24,8 @@ bool is_detection(const Path& source) {
 // Those, and the project's try_compile calls.
 bool is_probe(const Path& source) {
   const std::string folder = os::current_directory();
-  return is_detection(source) || contains(folder, "/CMakeFiles/CMakeTmp") || contains(folder, "/CMakeFiles/CMakeScratch");
+  return is_detection(source) || contains(folder, "/CMakeFiles/CMakeTmp") ||
+         contains(folder, "/CMakeFiles/CMakeScratch");
 }
 
 Path path_given(const flags::Arguments& arguments, Role role) {
@@ -41,7 +42,8 @@ std::string note_on_paths(const flags::Arguments& arguments) {
     const bool enclosed = path.size() > 1 && path.front() == '"' && path.back() == '"';
     const size_t at = path.find_first_of(is_folder ? (enclosed ? "$`'" : "$`'\"") : "$`");
     if (at == std::string::npos) continue;
-    return formatted("cuweld: note: nvcc cannot take the character {} in the path {}; rename the folder or file\n", path[at], path);
+    return formatted("cuweld: note: nvcc cannot take the character {} in the path {}; rename the folder or file\n",
+                     path[at], path);
   }
   return {};
 }
@@ -51,9 +53,11 @@ struct Compiled {
   flags::Arguments arguments;
 };
 
-Compiled compile_prepared(const Settings& settings, const CudaCall& call, repair::Command& command, const Path& source) {
+Compiled compile_prepared(const Settings& settings, const CudaCall& call, repair::Command& command,
+                          const Path& source) {
   const bool probe = is_probe(source);
-  const bool makes_object = flags::has(command.arguments, Role::compile) || flags::has(command.arguments, Role::compile_relocatable);
+  const bool makes_object =
+      flags::has(command.arguments, Role::compile) || flags::has(command.arguments, Role::compile_relocatable);
   const bool host_is_fixed = !settings.host_compiler.empty() || settings.cross_compiling;
   Compiled last;
   const Attempts attempts{
@@ -62,8 +66,9 @@ Compiled compile_prepared(const Settings& settings, const CudaCall& call, repair
       .source = source,
       .object = makes_object && !probe ? path_given(command.arguments, Role::output) : Path(),
       .dependency_file = probe ? Path() : path_given(command.arguments, Role::dependency_file),
-      .host_compiler = host_is_fixed ? std::nullopt
-                                     : std::optional(flags::last_value(command.arguments, Role::host_compiler).value_or("")),
+      .host_compiler = host_is_fixed
+                           ? std::nullopt
+                           : std::optional(flags::last_value(command.arguments, Role::host_compiler).value_or("")),
       .compile = [&](const std::vector<repair::Remedy>& remedies) {
         last.arguments = with_remedies(command.arguments, remedies);
         last.run = run_cuda_compiler(settings, last.arguments, !probe);
@@ -77,7 +82,8 @@ Compiled compile_prepared(const Settings& settings, const CudaCall& call, repair
 }
 
 // Replaces the diagnostics by a notice where another toolkit will do.
-void try_other_toolkits(const Settings& settings, const CudaCall& call, repair::Command& command, run::Outcome& outcome) {
+void try_other_toolkits(const Settings& settings, const CudaCall& call, repair::Command& command,
+                        run::Outcome& outcome) {
   if (!command.ledger.allows("other-toolkit")) return;
   const auto wish = find_toolkit_that_compiles(settings, call, outcome.err + outcome.out);
   if (!wish) return;
@@ -122,7 +128,8 @@ repair::Command prepare(const Settings& settings, const CudaCall& call, repair::
   repair::apply_legacy_flags(command, call.legacy_flags);
   repair::drop_removed_options(command);
   if (settings.clang.empty()) {
-    if (settings.host_compiler.empty()) repair::settle_host_compiler(command, call.host_compiler, call.host_compilers_clash);
+    if (settings.host_compiler.empty())
+      repair::settle_host_compiler(command, call.host_compiler, call.host_compilers_clash);
     apply_host_compiler_option(command, settings);
     repair::replace_missing_host_compiler(command);
     if (call.is_legacy && !source.empty()) repair::keep_kernel_linkage(command);

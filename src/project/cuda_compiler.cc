@@ -61,7 +61,11 @@ CompilerRun run_cuda_compiler(const Settings& settings, const flags::Arguments& 
 
 flags::Arguments with_remedies(flags::Arguments arguments, const std::vector<repair::Remedy>& remedies) {
   for (const auto& remedy : remedies) {
-    const flags::Arguments more = flags::parse_nvcc(remedy.words, repair::origin_of_repair(remedy.name));
+    flags::Arguments more = flags::parse_nvcc(remedy.words, repair::origin_of_repair(remedy.name));
+    // nvcc's last step reads the toolkit's types again, and gets only the definitions of -Xcompiler.
+    for (auto& argument : more) {
+      if (argument.role == Role::define) argument = flags::host_argument(argument.words[0], argument.origin);
+    }
     if (flags::has(more, Role::host_compiler)) flags::extract(arguments, {Role::host_compiler});
     if (flags::has(more, Role::standard)) {
       flags::extract(arguments, {Role::standard});
@@ -76,7 +80,8 @@ std::vector<flags::ArchitectureChoice> all_choices(const toolchain::Toolkit& too
   std::vector<flags::ArchitectureChoice> choices;
   for (const auto& architecture : toolkit.architectures) {
     const bool wanted = name == "all" || architecture.number % 10 == 0 || choices.empty();
-    if (wanted && architecture.variant == flags::Architecture::Variant::plain) choices.push_back({architecture, true, false});
+    if (wanted && architecture.variant == flags::Architecture::Variant::plain)
+      choices.push_back({architecture, true, false});
   }
   if (!choices.empty()) choices.back().ptx = true;
   return choices;
@@ -89,7 +94,8 @@ void respell_clang_flags(repair::Command& command) {
     const bool unknown = argument.role == Role::unknown;
     if (unknown && (word.starts_with("--cuda-gpu-arch=") || word.starts_with("--offload-arch="))) {
       const auto choices = flags::parse_choices(word.substr(word.find('=') + 1));
-      append(respelled, choices ? flags::generate_code_arguments(*choices, argument.origin) : flags::Arguments{argument});
+      append(respelled,
+             choices ? flags::generate_code_arguments(*choices, argument.origin) : flags::Arguments{argument});
     } else if (argument.role == Role::gpu_architecture && word.starts_with("all")) {
       append(respelled, flags::generate_code_arguments(all_choices(command.toolkit, word), argument.origin));
     } else {

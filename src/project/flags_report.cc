@@ -28,7 +28,8 @@ std::string traced(const Job& job, const std::string& origin, std::string piece)
   return place.empty() ? origin : formatted("{}, set at {}", setting, place);
 }
 
-void add_unless_empty(std::vector<Ignored>& ignored, const Job& job, const std::string& field, const std::string& reason) {
+void add_unless_empty(std::vector<Ignored>& ignored, const Job& job, const std::string& field,
+                      const std::string& reason) {
   const std::string setting = field.starts_with("target-") ? field.substr(7) : field;
   const Words words = flags::split_legacy_flags(job.fields.one(field));
   if (words.empty()) return;
@@ -61,10 +62,12 @@ std::vector<Ignored> ignored_by(const Job& job, const CommandNote& note) {
   const bool is_legacy = job.fields.one("command") != "target";
   std::vector<Ignored> ignored = is_legacy ? ignored_by_legacy(job) : std::vector<Ignored>{};
   if (!note.is_cuda) {
-    for (const char* field : {"CUDA_NVCC_FLAGS", "CMAKE_CUDA_FLAGS"}) add_unless_empty(ignored, job, field, "this is no CUDA source");
+    for (const char* field : {"CUDA_NVCC_FLAGS", "CMAKE_CUDA_FLAGS"})
+      add_unless_empty(ignored, job, field, "this is no CUDA source");
     return ignored;
   }
-  if (!is_legacy) add_unless_empty(ignored, job, "CMAKE_CXX_FLAGS", "it does not reach the CUDA language; use CMAKE_CUDA_FLAGS");
+  if (!is_legacy)
+    add_unless_empty(ignored, job, "CMAKE_CXX_FLAGS", "it does not reach the CUDA language; use CMAKE_CUDA_FLAGS");
   const std::string current = job.configuration_suffix().empty() && is_legacy ? "_DEBUG" : job.configuration_suffix();
   for (const std::string suffix : {"_DEBUG", "_RELEASE", "_RELWITHDEBINFO", "_MINSIZEREL"}) {
     if (suffix != current) add_unless_empty(ignored, job, "CUDA_NVCC_FLAGS" + suffix, "it is for another build type");
@@ -82,15 +85,19 @@ std::string section_for(const Settings& settings, const CommandNote& note) {
   std::vector<Words> rows{{"flag", "origin"}};
   for (const auto& argument : note.arguments) {
     if (has_element(std::array{flags::Role::input, flags::Role::output, flags::Role::write_dependencies,
-                               flags::Role::dependency_file, flags::Role::dependency_target}, argument.role)) continue;
+                               flags::Role::dependency_file, flags::Role::dependency_target},
+                    argument.role))
+      continue;
     const Words host = flags::host_words_of(argument);
-    const std::string piece = !host.empty() ? host.front() : (argument.value.empty() ? argument.words[0] : argument.value);
+    const std::string piece =
+        !host.empty() ? host.front() : (argument.value.empty() ? argument.words[0] : argument.value);
     rows.push_back({flags::text_of(argument), traced(job, argument.origin, piece)});
   }
   text += render_table(rows, {}, "  ");
 
   rows = {{"no effect", "origin", "reason"}};
-  for (const auto& each : note.ignored) rows.push_back({each.setting, traced(job, each.origin, each.setting), each.reason});
+  for (const auto& each : note.ignored)
+    rows.push_back({each.setting, traced(job, each.origin, each.setting), each.reason});
   if (!job.path.empty()) {
     for (const auto& each : ignored_by(job, note)) rows.push_back({each.setting, each.origin, each.reason});
   }
@@ -102,18 +109,21 @@ std::string section_for(const Settings& settings, const CommandNote& note) {
 
 Result<std::string> flags_report(const Path& build_directory, const Path& file) {
   if (!os::exists(settings_path(build_directory))) {
-    return fail("{} is no build folder of cuweld's; run `cuweld build` first, or name the folder with -B", build_directory);
+    return fail("{} is no build folder of cuweld's; run `cuweld build` first, or name the folder with -B",
+                build_directory);
   }
   CUWELD_TRY(const Settings settings, read_settings(build_directory));
   std::vector<CommandNote> notes = read_commands(build_directory);
   std::erase_if(notes, [](const CommandNote& note) { return note.status == 0 && !os::exists(note.output); });
   const Path real = os::real_path(file);
-  const bool exact = std::ranges::any_of(notes, [&](const CommandNote& note) { return os::real_path(note.source) == real; });
+  const bool exact =
+      std::ranges::any_of(notes, [&](const CommandNote& note) { return os::real_path(note.source) == real; });
   Words sections;
   Words known;
   for (const auto& note : notes) {
     known.push_back(note.source.filename());
-    const bool wanted = exact ? os::real_path(note.source) == real : note.source.native().ends_with('/' + file.native());
+    const bool wanted =
+        exact ? os::real_path(note.source) == real : note.source.native().ends_with('/' + file.native());
     if (wanted) sections.push_back(section_for(settings, note));
   }
   if (!sections.empty()) return join(sections, "\n");

@@ -37,12 +37,14 @@ Result<int> compile_host(const Job& job, const Words& command, size_t compiler) 
                    .is_cuda = false};
   flags::Arguments given = flags::parse_nvcc(words);
   attribute(given, for_configuration_of(job, words), note.source.extension() == ".c" ? "C" : "CXX");
-  if (settings.debugs(note.target, note.source)) given.push_back(flags::make_argument(flags::Role::host_debug, "", "--debug"));
+  if (settings.debugs(note.target, note.source))
+    given.push_back(flags::make_argument(flags::Role::host_debug, "", "--debug"));
 
   repair::Ledger ledger(settings.policy);
   const auto compile = [&](const std::vector<repair::Remedy>& remedies) {
     note.arguments = given;
-    for (const auto& remedy : remedies) append(note.arguments, flags::parse_nvcc(remedy.words, repair::origin_of_repair(remedy.name)));
+    for (const auto& remedy : remedies)
+      append(note.arguments, flags::parse_nvcc(remedy.words, repair::origin_of_repair(remedy.name)));
     note.command = {command[compiler]};
     append(note.command, flags::render(note.arguments));
     Words launched(command.begin(), command.begin() + static_cast<ptrdiff_t>(compiler));

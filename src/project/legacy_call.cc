@@ -91,7 +91,8 @@ void add_native_settings(Arguments& arguments, const Job& job, const std::string
     const std::string year = job.fields.one(name);
     if (year.empty() || flags::has(arguments, Role::standard)) continue;
     // nvcc has none beyond 20.
-    arguments.push_back(flags::make_argument(Role::standard, year > "20" && year < "98" ? "c++20" : "c++" + year, origin_at(name, place)));
+    arguments.push_back(flags::make_argument(Role::standard, year > "20" && year < "98" ? "c++20" : "c++" + year,
+                                             origin_at(name, place)));
   }
   const std::string named = job.fields.one("CUDA_ARCHITECTURES");
   const std::string origin = origin_at("CUDA_ARCHITECTURES", place);
@@ -105,9 +106,10 @@ void add_native_settings(Arguments& arguments, const Job& job, const std::string
 CudaCall call_for(const Job& job, const Arguments& nvcc_flags, const std::string& place) {
   const std::string host = job.fields.one("CUDA_HOST_COMPILER");
   // The old module noticed only a -ccbin that stood alone, and in the device link only one among the OPTIONS.
-  const bool overlooked = job.fields.is_on("CUDA_SEPARABLE_COMPILATION") || std::ranges::any_of(nvcc_flags, [](const Argument& flag) {
-    return flag.role == Role::host_compiler && flag.words.size() == 1;
-  });
+  const bool overlooked =
+      job.fields.is_on("CUDA_SEPARABLE_COMPILATION") || std::ranges::any_of(nvcc_flags, [](const Argument& flag) {
+        return flag.role == Role::host_compiler && flag.words.size() == 1;
+      });
   return {.job = job.path,
           .target = job.target(),
           .host_compiler = flags::make_argument(Role::host_compiler, host, origin_at("CUDA_HOST_COMPILER", place)),
@@ -127,7 +129,8 @@ Result<> enter(const Path& folder, const Path& output) {
 }
 
 Result<Arguments> with_options_files(const Arguments& arguments) {
-  return flags::expand_options_files(arguments, [](const Path& path) { return os::read_file(path, flags::options_file_size_limit); });
+  return flags::expand_options_files(
+      arguments, [](const Path& path) { return os::read_file(path, flags::options_file_size_limit); });
 }
 
 }  // namespace
@@ -156,7 +159,8 @@ Arguments legacy_nvcc_flags(const Job& job, const std::string& suffix) {
 
 CudaCall legacy_call(const Job& job, const LegacyRule& rule, repair::Ledger& ledger) {
   const std::string place = job.place();
-  const std::string own = origin_at(is_claim(job) ? repair::origin_of_repair("cu-without-language") : job.fields.one("command"), place);
+  const std::string own =
+      origin_at(is_claim(job) ? repair::origin_of_repair("cu-without-language") : job.fields.one("command"), place);
   const bool object = rule.format == "OBJ";
   const bool separable = job.fields.is_on("CUDA_SEPARABLE_COMPILATION");
   const Arguments nvcc_flags = legacy_nvcc_flags(job, object ? legacy_suffix(job) : "");
@@ -168,7 +172,8 @@ CudaCall legacy_call(const Job& job, const LegacyRule& rule, repair::Ledger& led
   append(arguments, flags::parse_nvcc({object ? (separable ? "-dc" : "-c") : '-' + lower_case(rule.format)},
                                       object && separable ? origin_at("CUDA_SEPARABLE_COMPILATION", place) : own));
   append(arguments, flags::parse_nvcc({"-o", rule.output, "-MD", "-MF", rule.dependency_file}, own));
-  if (!is_claim(job)) append(arguments, flags::parse_nvcc({job.fields.is_on("CUDA_64_BIT_DEVICE_CODE") ? "-m64" : "-m32"}, own));
+  if (!is_claim(job))
+    append(arguments, flags::parse_nvcc({job.fields.is_on("CUDA_64_BIT_DEVICE_CODE") ? "-m64" : "-m32"}, own));
   if (job.fields.is_on("shared")) {
     std::string name = job.target();
     std::ranges::replace_if(name, std::not_fn(is_identifier_char), '_');
@@ -180,7 +185,8 @@ CudaCall legacy_call(const Job& job, const LegacyRule& rule, repair::Ledger& led
   if (is_claim(job)) add_native_settings(arguments, job, place);
   if (object) add_pic(call, job, rule.source, place, ledger);
   if (!is_claim(job)) arguments.push_back(flags::make_argument(Role::define, "NVCC", own));
-  add_each_once(arguments, Role::include_path, job, {"CUDA_NVCC_INCLUDE_DIRS_USER", "CUDA_INCLUDE_DIRS", "INCLUDE_DIRECTORIES"}, place);
+  add_each_once(arguments, Role::include_path, job,
+                {"CUDA_NVCC_INCLUDE_DIRS_USER", "CUDA_INCLUDE_DIRS", "INCLUDE_DIRECTORIES"}, place);
   return call;
 }
 
@@ -203,7 +209,8 @@ Result<int> compile_legacy_source(const Job& job, const LegacyRule& rule) {
   CUWELD_TRY(call.arguments, with_options_files(call.arguments));
   // The build tool reads the dependency file from another folder.
   for (auto& argument : call.arguments) {
-    const bool names_path = has_element(std::array{Role::include_path, Role::system_include_path, Role::pre_include}, argument.role);
+    const bool names_path =
+        has_element(std::array{Role::include_path, Role::system_include_path, Role::pre_include}, argument.role);
     if (names_path && Path(argument.value).is_relative() && os::exists(argument.value)) {
       argument = flags::single_item(argument.role, os::absolute_path(argument.value).native(), argument.origin);
     }

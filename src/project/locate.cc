@@ -72,7 +72,8 @@ std::string place_of_call(const Settings& settings, const Path& list_file, std::
 std::string place_of_setting(const Settings& settings, const Path& list_file, std::string_view owner,
                              std::string_view piece) {
   std::vector<Path> files{list_file};
-  for (Path folder = list_file.parent_path(); folder.native().starts_with(settings.source_directory.native()) && folder.has_relative_path();
+  for (Path folder = list_file.parent_path();
+       folder.native().starts_with(settings.source_directory.native()) && folder.has_relative_path();
        folder = folder.parent_path()) {
     files.push_back(folder / "CMakeLists.txt");
   }

@@ -21,11 +21,13 @@ std::string setting_behind(const flags::Argument& argument, const Job& job, cons
   }
   switch (argument.role) {
     case Role::define:
-      return contains(job.fields.one("target-COMPILE_DEFINITIONS"), argument.value) ? "COMPILE_DEFINITIONS"
-                                                                                    : "CMake, a linked target or the source's properties";
+      return contains(job.fields.one("target-COMPILE_DEFINITIONS"), argument.value)
+                 ? "COMPILE_DEFINITIONS"
+                 : "CMake, a linked target or the source's properties";
     case Role::include_path:
     case Role::system_include_path:
-      return contains(job.fields.one("target-INCLUDE_DIRECTORIES"), argument.value) ? "INCLUDE_DIRECTORIES" : "a linked target";
+      return contains(job.fields.one("target-INCLUDE_DIRECTORIES"), argument.value) ? "INCLUDE_DIRECTORIES"
+                                                                                    : "a linked target";
     case Role::generate_code:
     case Role::gpu_architecture:
       return "CUDA_ARCHITECTURES";
@@ -67,8 +69,8 @@ void add_legacy_flags(CudaCall& call, const Job& job) {
 }  // namespace
 
 Result<flags::Arguments> parse_with_options_files(const Words& words) {
-  return flags::expand_options_files(flags::parse_nvcc(words),
-                                     [](const Path& path) { return os::read_file(path, flags::options_file_size_limit); });
+  return flags::expand_options_files(
+      flags::parse_nvcc(words), [](const Path& path) { return os::read_file(path, flags::options_file_size_limit); });
 }
 
 Job for_configuration_of(Job job, const Words& words) {
@@ -90,7 +92,8 @@ Result<int> compile_native(const Job& target_job, const Words& words) {
   CUWELD_TRY(call.arguments, parse_with_options_files(words));
   attribute(call.arguments, job, "CUDA");
   if (job.fields.one("target-CUDA_ARCHITECTURES") == "native" && !flags::has(call.arguments, Role::gpu_architecture)) {
-    call.arguments.push_back(flags::make_argument(Role::gpu_architecture, "native", origin_at("CUDA_ARCHITECTURES", job.place())));
+    call.arguments.push_back(
+        flags::make_argument(Role::gpu_architecture, "native", origin_at("CUDA_ARCHITECTURES", job.place())));
   }
   // CMake writes the variable's -ccbin first.
   if (std::ranges::count(call.arguments, Role::host_compiler, &flags::Argument::role) > 1) {

@@ -70,8 +70,9 @@ std::optional<Wishes> find_toolkit_that_compiles(const Settings& settings, const
   for (const auto& toolkit : toolkits) {
     if (toolkit.version.release() == settings.toolkit.version.release()) continue;
     if (!compiles_with(settings, call, toolkit, source)) continue;
-    return Wishes{toolkit.nvcc, formatted("{} cannot compile {} ({}); using {} in {}", settings.toolkit.name(),
-                                          settings.shown(source), first_error_in(diagnostics), toolkit.name(), toolkit.root)};
+    return Wishes{toolkit.nvcc,
+                  formatted("{} cannot compile {} ({}); using {} in {}", settings.toolkit.name(),
+                            settings.shown(source), first_error_in(diagnostics), toolkit.name(), toolkit.root)};
   }
   return std::nullopt;
 }

@@ -14,14 +14,17 @@ bool is_step(std::string_view line) {
 
 // CMake's account of its compiler checks.
 bool is_chatter(std::string_view line) {
-  return line.starts_with("-- Detecting ") || (line.starts_with("-- Check for working ") && line.ends_with("skipped\n")) ||
+  return line.starts_with("-- Detecting ") ||
+         (line.starts_with("-- Check for working ") && line.ends_with("skipped\n")) ||
          line.starts_with("Not searching for unused") || line.ends_with("/detail/initial_cache.cmake\n");
 }
 
 }  // namespace
 
 Progress::Progress(Path log, Detail detail)
-    : log_(std::move(log)), detail_(detail), width_(detail == Detail::usual && os::wants_colour(os::Stream::out) ? os::terminal_width() : 0) {
+    : log_(std::move(log)),
+      detail_(detail),
+      width_(detail == Detail::usual && os::wants_colour(os::Stream::out) ? os::terminal_width() : 0) {
   start_over();
 }
 

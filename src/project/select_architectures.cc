@@ -11,10 +11,16 @@ namespace {
 
 // The capabilities that the old module gave each name. Its PTX is the last one's.
 const std::map<std::string, Words>& old_families() {
-  static const std::map<std::string, Words> families{
-      {"Fermi", {"2.0", "2.1(2.0)"}}, {"Kepler+Tegra", {"3.2"}}, {"Kepler+Tesla", {"3.7"}}, {"Kepler", {"3.0", "3.5"}},
-      {"Maxwell+Tegra", {"5.3"}},     {"Maxwell", {"5.0", "5.2"}}, {"Pascal", {"6.0", "6.1"}}, {"Volta", {"7.0"}},
-      {"Turing", {"7.5"}},            {"Ampere", {"8.0"}}};
+  static const std::map<std::string, Words> families{{"Fermi", {"2.0", "2.1(2.0)"}},
+                                                     {"Kepler+Tegra", {"3.2"}},
+                                                     {"Kepler+Tesla", {"3.7"}},
+                                                     {"Kepler", {"3.0", "3.5"}},
+                                                     {"Maxwell+Tegra", {"5.3"}},
+                                                     {"Maxwell", {"5.0", "5.2"}},
+                                                     {"Pascal", {"6.0", "6.1"}},
+                                                     {"Volta", {"7.0"}},
+                                                     {"Turing", {"7.5"}},
+                                                     {"Ampere", {"8.0"}}};
   return families;
 }
 
@@ -30,10 +36,12 @@ Words names_asked(const Fields& request, const Settings& settings, repair::Ledge
   if (!names.empty() && names != Words{"Auto"}) return names;
   if (!items("CUDA_GPU_DETECT_OUTPUT").empty()) return items("CUDA_GPU_DETECT_OUTPUT");
   // --arch answers the question, so that nothing needs repair.
-  auto choices = flags::parse_choices(join(settings.architectures, ",")).value_or(std::vector<flags::ArchitectureChoice>{});
+  auto choices =
+      flags::parse_choices(join(settings.architectures, ",")).value_or(std::vector<flags::ArchitectureChoice>{});
   if (choices.empty()) choices = repair::native_choices(settings.toolkit, ledger, origin);
   Words detected;
-  for (const auto& choice : choices) detected.push_back(capability_of(choice.architecture) + (choice.ptx ? "+PTX" : ""));
+  for (const auto& choice : choices)
+    detected.push_back(capability_of(choice.architecture) + (choice.ptx ? "+PTX" : ""));
   return detected.empty() ? items("CUDA_COMMON_GPU_ARCHITECTURES") : detected;
 }
 
@@ -67,12 +75,14 @@ Result<std::string> select_architectures(const Path& build_directory, const Fiel
       const Words parts = split(capability, "()");
       const auto real = parts.empty() ? std::nullopt : flags::parse_architecture(parts.front());
       compiled_as = parts.empty() ? std::nullopt : flags::parse_architecture(parts.back());
-      if (!real || !compiled_as) return fail("{}: {} is no architecture; write a name such as Ampere, or a number such as 8.6", place, item);
+      if (!real || !compiled_as)
+        return fail("{}: {} is no architecture; write a name such as Ampere, or a number such as 8.6", place, item);
       const std::string code = formatted("arch={},code={}", compiled_as->compute(), real->sm());
       if (!has_element(machine_code, code)) machine_code.push_back(code);
     }
     if (is_new && has_element(given, item) &&
-        !ledger.admit({"architecture-names", formatted("FindCUDA does not know {}; taking it all the same", name), origin})) {
+        !ledger.admit(
+            {"architecture-names", formatted("FindCUDA does not know {}; taking it all the same", name), origin})) {
       return fail("{}: FindCUDA does not know {}, and the repair architecture-names is switched off", place, name);
     }
     const std::string code = formatted("arch={0},code={0}", compiled_as->compute());
@@ -85,8 +95,9 @@ Result<std::string> select_architectures(const Path& build_directory, const Fiel
     append(words, {"-gencode", code});
     readable.push_back(code.substr(code.rfind('=') + 1));
   }
-  return formatted("set(_cuweld_flags {})\nset(_cuweld_readable {})\nset(_cuweld_capabilities {})\n{}", cmake_quoted(join(words, ";")),
-                   cmake_quoted(join(readable, " ")), cmake_quoted(join(names, ";")), code_admitting(ledger));
+  return formatted("set(_cuweld_flags {})\nset(_cuweld_readable {})\nset(_cuweld_capabilities {})\n{}",
+                   cmake_quoted(join(words, ";")), cmake_quoted(join(readable, " ")), cmake_quoted(join(names, ";")),
+                   code_admitting(ledger));
 }
 
 }  // namespace cuweld::project

@@ -13,12 +13,13 @@ namespace cuweld::project {
 namespace {
 
 Result<Settings> options_in(const Path& build_directory, const Fields& request) {
-  Settings settings{.build_directory = build_directory,
-                    .source_directory = request.one("source-directory"),
-                    .debug_patterns = split(request.one("DEBUG"), ",;"),
-                    .line_info = request.is_on("LINEINFO"),
-                    .fast = request.is_on("FAST"),
-                    .policy = {.strict = request.is_on("STRICT"), .switched_off = split(request.one("NO_REPAIR"), ",;")}};
+  Settings settings{
+      .build_directory = build_directory,
+      .source_directory = request.one("source-directory"),
+      .debug_patterns = split(request.one("DEBUG"), ",;"),
+      .line_info = request.is_on("LINEINFO"),
+      .fast = request.is_on("FAST"),
+      .policy = {.strict = request.is_on("STRICT"), .switched_off = split(request.one("NO_REPAIR"), ",;")}};
   const std::string debug = upper_case(request.one("DEBUG"));
   if (has_element(Words{"ON", "1", "TRUE", "YES"}, debug)) settings.debug_patterns = {"*"};
   if (has_element(Words{"OFF", "0", "FALSE", "NO"}, debug)) settings.debug_patterns.clear();
@@ -26,7 +27,8 @@ Result<Settings> options_in(const Path& build_directory, const Fields& request) 
     if (repair::kind_named(name) == nullptr) return fail("CUWELD_NO_REPAIR: there is no repair named {}", name);
   }
   for (const char* name : {"ccache", "sccache"}) {
-    if (settings.host_cache.empty() && !request.is_on("NO_HOST_CACHE")) settings.host_cache = os::find_program(name).value_or("");
+    if (settings.host_cache.empty() && !request.is_on("NO_HOST_CACHE"))
+      settings.host_cache = os::find_program(name).value_or("");
   }
   return settings;
 }
@@ -37,7 +39,8 @@ Result<Path> make_stand_in(const Settings& settings) {
   const std::string identity = toolkit.nvcc.native() + toolkit.version.full_text();
   const Path mirror = state_folder(settings.build_directory) / ("toolkit-" + digest_of(identity).hex().substr(0, 8));
   CUWELD_CHECK(os::make_directories(mirror / "bin"));
-  for (const char* tool : {"bin2c", "cuda-gdb", "cuobjdump", "fatbinary", "nvdisasm", "nvlink", "nvprune", "ptxas", "crt"}) {
+  for (const char* tool :
+       {"bin2c", "cuda-gdb", "cuobjdump", "fatbinary", "nvdisasm", "nvlink", "nvprune", "ptxas", "crt"}) {
     const Path real = toolkit.nvcc.parent_path() / tool;
     if (os::exists(real)) CUWELD_CHECK(os::make_link(real, mirror / "bin" / tool));
   }

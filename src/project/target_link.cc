@@ -28,8 +28,9 @@ link::Settings link_settings_for(const Job& target_job) {
                         .clang = settings.clang,
                         .build_directory = settings.build_directory,
                         .separable = target_job.fields.is_on("separable")};
-  for (const std::string& host : {settings.host_compiler, flags::last_value(named, flags::Role::host_compiler).value_or(""),
-                                  job.fields.one("CMAKE_CUDA_HOST_COMPILER"), job.fields.one("CUDA_HOST_COMPILER")}) {
+  for (const std::string& host :
+       {settings.host_compiler, flags::last_value(named, flags::Role::host_compiler).value_or(""),
+        job.fields.one("CMAKE_CUDA_HOST_COMPILER"), job.fields.one("CUDA_HOST_COMPILER")}) {
     if (chosen.host_compiler.empty() && (os::exists(host) || os::find_program(host))) chosen.host_compiler = host;
   }
   std::erase_if(named, [](const flags::Argument& flag) {
@@ -63,7 +64,8 @@ Words targets_to_claim(const std::vector<Fields>& candidates, const Words& missi
       const repair::Failure as_text{text, settings.toolkit};
       return std::ranges::any_of(missing, [&](const std::string& name) { return as_text.names(name); });
     };
-    if (std::ranges::any_of(split(candidate.one("sources"), ";"), mentions_missing)) targets.push_back(candidate.one("target"));
+    if (std::ranges::any_of(split(candidate.one("sources"), ";"), mentions_missing))
+      targets.push_back(candidate.one("target"));
   }
   return targets;
 }
@@ -79,7 +81,8 @@ Result<int> link_watched(const Job& job, const Words& command, const std::vector
     os::print_error(done.err);
   } else {
     CUWELD_CHECK(add_wishes(job.settings.build_directory, {.claimed_targets = targets}));
-    os::print_error(wish_notice(job.settings.build_directory, "the link needs the .cu files of " + join(targets, ", ")));
+    os::print_error(
+        wish_notice(job.settings.build_directory, "the link needs the .cu files of " + join(targets, ", ")));
   }
   return done.status;
 }
@@ -93,7 +96,8 @@ Result<int> link_for_target(const Job& job, const Words& launched) {
   const Path& build_directory = job.settings.build_directory;
   repair::Ledger ledger(job.settings.policy);
   if (ledger.allows("cu-without-language") && !os::variable_is_on(watched_link_variable)) {
-    const auto candidates = read_fields(state_folder(build_directory) / "unclaimed", "unclaimed").value_or(Fields{}).groups("target");
+    const auto candidates =
+        read_fields(state_folder(build_directory) / "unclaimed", "unclaimed").value_or(Fields{}).groups("target");
     if (!candidates.empty()) return link_watched(job, command, candidates);
   }
   CUWELD_TRY(const int status, link::wrap(command, link_settings_for(job), ledger));

@@ -32,13 +32,15 @@ Result<int> compile_for_target(const Job& job, const Words& command) {
   if (cuda == command.size()) return tl::unexpected(os::replace_process({.words = command}));
 
   const auto compiler = command.begin() + static_cast<ptrdiff_t>(cuda);
-  if (std::all_of(command.begin(), compiler, is_compiler_cache)) return compile_native(job, {compiler + 1, command.end()});
+  if (std::all_of(command.begin(), compiler, is_compiler_cache))
+    return compile_native(job, {compiler + 1, command.end()});
   return tl::unexpected(os::replace_process({.words = command, .environment = {{job_variable, job.path}}}));
 }
 
 Path build_directory_of_stand_in(const Path& program) {
   // BUILD/cuweld/toolkit-DIGEST/bin/nvcc
-  const Path mirror = os::absolute_path(os::find_program(program.native()).value_or(program)).parent_path().parent_path();
+  const Path mirror =
+      os::absolute_path(os::find_program(program.native()).value_or(program)).parent_path().parent_path();
   const Path build_directory = mirror.parent_path().parent_path();
   const bool is_ours = mirror.filename().native().starts_with("toolkit-") && os::exists(settings_path(build_directory));
   return is_ours ? build_directory : Path();

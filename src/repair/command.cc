@@ -36,7 +36,8 @@ void Command::set_code(const std::vector<GpuCode>& codes, const std::string& ori
   for (const auto& code : codes) {
     const bool ptx = code.kind == GpuCode::Kind::ptx;
     const char* prefix = ptx ? "compute" : (lto || code.kind == GpuCode::Kind::lto ? "lto" : "sm");
-    const std::string value = formatted("arch={},code={}_{}", code.compiled_as.compute(), prefix, code.architecture.text());
+    const std::string value =
+        formatted("arch={},code={}_{}", code.compiled_as.compute(), prefix, code.architecture.text());
     if (!has_element(values, value)) values.push_back(value);
   }
   for (const auto& value : values) arguments.push_back(flags::make_argument(Role::generate_code, value, origin));

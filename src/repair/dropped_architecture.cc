@@ -36,7 +36,8 @@ Words macros_carrying(const flags::Arguments& arguments, const std::vector<Archi
       return contains(part, "ARCH") || part.starts_with("SM") || part == "CC" || part == "COMPUTE" || part == "GPU";
     };
     const auto is_carried = [&](Architecture old) {
-      return has_element(parts, old.text()) || has_element(parts, old.text() + "0") || has_element(parts, "SM" + old.text());
+      return has_element(parts, old.text()) || has_element(parts, old.text() + "0") ||
+             has_element(parts, "SM" + old.text());
     };
     return std::ranges::none_of(parts, names_gpu) || std::ranges::none_of(dropped, is_carried);
   });
@@ -60,7 +61,8 @@ std::string describe_raise(const Command& command, const std::vector<Architectur
 
 std::string origin_of_dropped(const flags::Arguments& arguments, Architecture dropped) {
   for (const auto& argument : arguments) {
-    const bool chooses = has_element(std::array{Role::gpu_architecture, Role::gpu_code, Role::generate_code}, argument.role);
+    const bool chooses =
+        has_element(std::array{Role::gpu_architecture, Role::gpu_code, Role::generate_code}, argument.role);
     if (chooses && contains(argument.value, "_" + dropped.text())) return argument.origin;
   }
   return {};
@@ -108,7 +110,8 @@ void raise_dropped_architectures(Command& command) {
 
   const std::string origin = origin_of_dropped(command.arguments, dropped.front());
   if (!command.admit("dropped-architecture", describe_raise(command, dropped), origin)) return;
-  for (const auto& old : dropped) command.ignored.push_back({old.sm(), origin, command.toolkit.name() + " cannot build it"});
+  for (const auto& old : dropped)
+    command.ignored.push_back({old.sm(), origin, command.toolkit.name() + " cannot build it"});
   command.set_code(codes, formatted("{}, on {}", origin_of_repair("dropped-architecture"), origin));
 }
 

@@ -13,8 +13,8 @@ void settle_host_compiler(Command& command, const flags::Argument& fallback, boo
   const auto named = flags::last_value(command.arguments, flags::Role::host_compiler);
   if (named) {
     if (!clashes || *named == fallback.value) return;
-    const std::string change = formatted("both -ccbin {} and {} are named; the flag wins, in the device link too",
-                                         *named, fallback.value);
+    const std::string change =
+        formatted("both -ccbin {} and {} are named; the flag wins, in the device link too", *named, fallback.value);
     if (command.admit("two-host-compilers", change, fallback.origin)) {
       command.ignore({fallback}, "an explicit -ccbin wins");
       return;
@@ -33,8 +33,8 @@ void replace_missing_host_compiler(Command& command) {
   const std::string change = formatted("{} is not installed; using {}", *named, choice->compiler.path);
   if (!command.admit("host-compiler", change, missing.back().origin)) return;
   command.ignore(missing, "it is not installed");
-  others.push_back(
-      flags::make_argument(flags::Role::host_compiler, choice->compiler.path.native(), origin_of_repair("host-compiler")));
+  others.push_back(flags::make_argument(flags::Role::host_compiler, choice->compiler.path.native(),
+                                        origin_of_repair("host-compiler")));
   command.arguments = std::move(others);
 }
 

@@ -8,9 +8,9 @@ namespace cuweld::repair {
 namespace {
 
 bool looks_like_host_flag(std::string_view word) {
-  constexpr auto starts = std::to_array<std::string_view>({"-f", "-W", "-m", "-g", "-p", "-isystem", "-iquote",
-      "-idirafter", "-rdynamic", "-stdlib=", "-ansi", "-nostd", "-static", "--sysroot=", "--param=", "--coverage",
-      "--pedantic", "--fast-math", "--gcc-toolchain="});
+  constexpr auto starts = std::to_array<std::string_view>(
+      {"-f", "-W", "-m", "-g", "-p", "-isystem", "-iquote", "-idirafter", "-rdynamic", "-stdlib=", "-ansi", "-nostd",
+       "-static", "--sysroot=", "--param=", "--coverage", "--pedantic", "--fast-math", "--gcc-toolchain="});
   return std::ranges::any_of(starts, [&](std::string_view start) { return word.starts_with(start); });
 }
 
@@ -18,8 +18,9 @@ bool looks_like_host_flag(std::string_view word) {
 bool has_host_value(const flags::Argument& argument) {
   if (argument.role == flags::Role::optimize) return !parse_number(argument.value);
   if (argument.spec == nullptr || argument.spec->name != "--Werror") return false;
-  const Words own{"all-warnings", "cross-execution-space-call", "reorder", "default-stream-launch",
-                  "missing-launch-bounds", "ext-lambda-captures-this", "deprecated-declarations"};
+  const Words own{"all-warnings",           "cross-execution-space-call", "reorder",
+                  "default-stream-launch",  "missing-launch-bounds",      "ext-lambda-captures-this",
+                  "deprecated-declarations"};
   const Words kinds = flags::split_list(argument.value);
   return kinds.empty() || !has_element(own, kinds.front());
 }
@@ -58,8 +59,10 @@ void forward_host_flags(Command& command) {
     const std::string text = flags::text_of(argument);
     const std::string origin = formatted("{}, on {}", origin_of_repair("host-flags"), argument.origin);
     const bool unknown = argument.role == flags::Role::unknown && looks_like_host_flag(text);
-    if ((unknown && (!nvcc_forwards || text == "-Werror")) || (argument.words.size() == 1 && has_host_value(argument))) {
-      command.admit("host-flags", formatted("nvcc does not take {}; handing it to the host compiler", text), argument.origin);
+    if ((unknown && (!nvcc_forwards || text == "-Werror")) ||
+        (argument.words.size() == 1 && has_host_value(argument))) {
+      command.admit("host-flags", formatted("nvcc does not take {}; handing it to the host compiler", text),
+                    argument.origin);
       argument = flags::host_argument(text, origin);
     } else if (argument.role == flags::Role::standard && standard_for_nvcc(argument.value) != argument.value) {
       const std::string standard = standard_for_nvcc(argument.value);

@@ -25,8 +25,8 @@ void keep_kernel_linkage(Command& command) {
   if (command.toolkit.version.major < first_major_hiding_kernels || !command.ledger.allows("kernel-linkage")) return;
   for (const auto role : {flags::Role::template_stubs, flags::Role::hidden_device_entities}) {
     if (flags::has(command.arguments, role)) continue;
-    append(command.arguments,
-           flags::parse_nvcc({formatted("{}=false", flags::option_for(role).alias)}, origin_of_repair("kernel-linkage")));
+    append(command.arguments, flags::parse_nvcc({formatted("{}=false", flags::option_for(role).alias)},
+                                                origin_of_repair("kernel-linkage")));
   }
 }
 
@@ -35,7 +35,8 @@ void report_kernel_linkage(Command& command, const Words& undefined_symbols, std
     return argument.role == flags::Role::template_stubs && argument.origin == origin_of_repair("kernel-linkage");
   });
   if (!applied || !has_element(undefined_symbols, "__cudaPushCallConfiguration")) return;
-  if (std::ranges::any_of(undefined_symbols, [&](const std::string& symbol) { return launches(source_text, symbol); })) {
+  if (std::ranges::any_of(undefined_symbols,
+                          [&](const std::string& symbol) { return launches(source_text, symbol); })) {
     command.admit("kernel-linkage", "CUDA 13 hides a kernel template from other files; keeping it visible", "");
   }
 }

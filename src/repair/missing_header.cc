@@ -7,9 +7,10 @@ namespace cuweld::repair {
 void add_missing_header_remedies(const Failure& failure, std::vector<Remedy>& remedies) {
   const toolchain::Toolkit& toolkit = failure.toolkit;
   if (const Path& folder = toolkit.target.cccl_directory; !failure.missing_header_in(folder).empty()) {
-    remedies.push_back({.name = "moved-thrust",
-                        .change = formatted("{} keeps Thrust, CUB and libcu++ in {}; adding it", toolkit.name(), folder),
-                        .words = {"-isystem", folder}});
+    remedies.push_back(
+        {.name = "moved-thrust",
+         .change = formatted("{} keeps Thrust, CUB and libcu++ in {}; adding it", toolkit.name(), folder),
+         .words = {"-isystem", folder}});
     return;
   }
   const Path removed = stand_ins_folder() / "removed";

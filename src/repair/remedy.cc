@@ -11,7 +11,8 @@ bool Failure::names(std::string_view identifier) const {
   const std::string_view text = diagnostics;
   for (size_t at = text.find(identifier); at != std::string_view::npos; at = text.find(identifier, at + 1)) {
     const size_t end = at + identifier.size();
-    if ((at == 0 || !is_identifier_char(text[at - 1])) && (end == text.size() || !is_identifier_char(text[end]))) return true;
+    if ((at == 0 || !is_identifier_char(text[at - 1])) && (end == text.size() || !is_identifier_char(text[end])))
+      return true;
   }
   return false;
 }
@@ -47,11 +48,12 @@ std::vector<Remedy> remedies_for(const Failure& failure) {
 }
 
 bool may_suit_another_toolkit(const Failure& failure) {
-  constexpr auto signs = std::to_array<std::string_view>({
-      "Unsupported gpu architecture", "unsupported GNU version", "unsupported clang version", "without '.sync'",
-      "identifier \"__", "identifier \"cu", "identifier \"tex", "identifier \"surf", "texture is not a template",
-      "surface is not a template", "namespace \"thrust", "namespace \"cub", "class \"thrust::", "class \"cub::",
-      "class \"cuda", "error: thrust/", "error: cub/", "is not defined for option 'gpu-", "undeclared identifier '__"});
+  constexpr auto signs = std::to_array<std::string_view>(
+      {"Unsupported gpu architecture", "unsupported GNU version", "unsupported clang version", "without '.sync'",
+       "identifier \"__", "identifier \"cu", "identifier \"tex", "identifier \"surf", "texture is not a template",
+       "surface is not a template", "namespace \"thrust", "namespace \"cub",
+       "class \"thrust::", "class \"cub::", "class \"cuda", "error: thrust/", "error: cub/",
+       "is not defined for option 'gpu-", "undeclared identifier '__"});
   return std::ranges::any_of(signs, [&](std::string_view sign) { return failure.mentions(sign); });
 }
 

@@ -40,7 +40,8 @@ void drop_removed_options(Command& command) {
   for (size_t i = 0; i < all.size(); ++i) {
     flags::Argument argument = all[i];
     const RemovedOption* removed = removed_option_in(argument);
-    const bool takes_next = removed != nullptr && removed->takes_value && !contains(argument.value, "=") && i + 1 < all.size();
+    const bool takes_next =
+        removed != nullptr && removed->takes_value && !contains(argument.value, "=") && i + 1 < all.size();
     if (takes_next) append(argument.words, all[++i].words);
     const std::string reason = formatted("nvcc no longer has or needs {}; dropping it", flags::text_of(argument));
     if (argument.value == "-G0" && command.admit("removed-option", "nvcc now spells -G0 as -G", argument.origin)) {

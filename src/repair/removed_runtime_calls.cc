@@ -8,28 +8,31 @@
 namespace cuweld::repair {
 namespace {
 
-constexpr auto old_fields = std::to_array<std::string_view>({"clockRate", "memoryClockRate", "computeMode", "deviceOverlap",
-    "kernelExecTimeoutEnabled", "maxTexture1DLinear", "singleToDoublePrecisionPerfRatio", "cooperativeMultiDeviceLaunch"});
+constexpr auto old_fields = std::to_array<std::string_view>(
+    {"clockRate", "memoryClockRate", "computeMode", "deviceOverlap", "kernelExecTimeoutEnabled", "maxTexture1DLinear",
+     "singleToDoublePrecisionPerfRatio", "cooperativeMultiDeviceLaunch"});
 
-constexpr auto old_names = std::to_array<std::string_view>({"cudaThreadSynchronize", "cudaThreadExit", "cudaThreadSetLimit",
-    "cudaThreadGetLimit", "cudaThreadSetCacheConfig", "cudaThreadGetCacheConfig", "cudaSetDoubleForDevice",
-    "cudaSetDoubleForHost", "cudaEventElapsedTime_v2", "cudaMemAdvise_v2", "cudaMemPrefetchAsync_v2", "cudaGraphAddNode_v2",
-    "cudaGraphAddDependencies_v2", "cudaGraphRemoveDependencies_v2", "cudaGraphGetEdges_v2",
-    "cudaGraphNodeGetDependencies_v2", "cudaGraphNodeGetDependentNodes_v2", "cudaStreamGetCaptureInfo_v3",
-    "cudaStreamUpdateCaptureDependencies_v2"});
+constexpr auto old_names = std::to_array<std::string_view>(
+    {"cudaThreadSynchronize", "cudaThreadExit", "cudaThreadSetLimit", "cudaThreadGetLimit", "cudaThreadSetCacheConfig",
+     "cudaThreadGetCacheConfig", "cudaSetDoubleForDevice", "cudaSetDoubleForHost", "cudaEventElapsedTime_v2",
+     "cudaMemAdvise_v2", "cudaMemPrefetchAsync_v2", "cudaGraphAddNode_v2", "cudaGraphAddDependencies_v2",
+     "cudaGraphRemoveDependencies_v2", "cudaGraphGetEdges_v2", "cudaGraphNodeGetDependencies_v2",
+     "cudaGraphNodeGetDependentNodes_v2", "cudaStreamGetCaptureInfo_v3", "cudaStreamUpdateCaptureDependencies_v2"});
 
 // The last two are the types of the new parameters, for a message that does not show the call.
-constexpr auto old_signatures = std::to_array<std::string_view>({"cudaMemPrefetchAsync", "cudaMemAdvise", "cudaGraphAddNode",
-    "cudaGraphAddDependencies", "cudaGraphRemoveDependencies", "cudaGraphGetEdges", "cudaGraphNodeGetDependencies",
-    "cudaGraphNodeGetDependentNodes", "cudaStreamGetCaptureInfo", "cudaStreamGetCaptureInfo_v2",
-    "cudaStreamUpdateCaptureDependencies", "cudaMemLocation", "cudaGraphEdgeData"});
+constexpr auto old_signatures = std::to_array<std::string_view>(
+    {"cudaMemPrefetchAsync", "cudaMemAdvise", "cudaGraphAddNode", "cudaGraphAddDependencies",
+     "cudaGraphRemoveDependencies", "cudaGraphGetEdges", "cudaGraphNodeGetDependencies",
+     "cudaGraphNodeGetDependentNodes", "cudaStreamGetCaptureInfo", "cudaStreamGetCaptureInfo_v2",
+     "cudaStreamUpdateCaptureDependencies", "cudaMemLocation", "cudaGraphEdgeData"});
 
 constexpr std::string_view fields_switch = "-DCUWELD_OLD_FIELDS";
 
 std::string named_among(const Failure& failure, std::span<const std::string_view> names) {
   Words named;
   for (const auto name : names) {
-    if (failure.names(name) && (named.empty() || !(name == "cudaMemLocation" || name == "cudaGraphEdgeData"))) named.emplace_back(name);
+    if (failure.names(name) && (named.empty() || !(name == "cudaMemLocation" || name == "cudaGraphEdgeData")))
+      named.emplace_back(name);
   }
   return join(named, ", ");
 }
@@ -70,7 +73,8 @@ std::optional<std::string> fields_macro(const toolchain::Toolkit& toolkit) {
   const Words reserved = declaration(lines.back());
   if (last.empty() || reserved.size() != 3 || reserved[0] != "int" || reserved[1] != "reserved") return std::nullopt;
   const size_t room = parse_number<size_t>(reserved[2]).value_or(0);
-  if (room <= old_fields.size() || !is_identifier_char(last.back()[0]) || parse_number(last.back())) return std::nullopt;
+  if (room <= old_fields.size() || !is_identifier_char(last.back()[0]) || parse_number(last.back()))
+    return std::nullopt;
 
   std::string macro = formatted("-D{0}={0};int reserved[{1}];", last.back(), room - old_fields.size());
   for (const auto field : old_fields) macro += formatted("int {};", field);
@@ -82,7 +86,8 @@ std::optional<std::string> fields_macro(const toolchain::Toolkit& toolkit) {
 std::optional<Remedy> old_fields_remedy(const Failure& failure) {
   const auto macro = failure.toolkit.version.major >= 13 ? fields_macro(failure.toolkit) : std::nullopt;
   if (!macro) return std::nullopt;
-  return runtime_remedy(failure, "removed fields of cudaDeviceProp, such as clockRate", {std::string(fields_switch), *macro});
+  return runtime_remedy(failure, "removed fields of cudaDeviceProp, such as clockRate",
+                        {std::string(fields_switch), *macro});
 }
 
 bool restores_old_fields(const Remedy& remedy) { return has_element(remedy.words, fields_switch); }

@@ -10,9 +10,10 @@ void add_removed_thrust_remedy(const Failure& failure, std::vector<Remedy>& reme
     const bool missed = failure.mentions('"' + name + '"') || failure.mentions("'" + name + "'") ||
                         failure.mentions("‘" + name + "’") || (name != "identity" && failure.names("thrust::" + name));
     if (!missed) continue;
-    remedies.push_back({.name = "removed-thrust-names",
-                        .change = formatted("{} removed thrust::{}; supplying its equivalent", failure.toolkit.name(), name),
-                        .words = {"-include", stand_ins_folder() / "old_thrust.h"}});
+    remedies.push_back(
+        {.name = "removed-thrust-names",
+         .change = formatted("{} removed thrust::{}; supplying its equivalent", failure.toolkit.name(), name),
+         .words = {"-include", stand_ins_folder() / "old_thrust.h"}});
     return;
   }
 }
