@@ -103,8 +103,13 @@ Result<Elf> Elf::parse(Bytes bytes) {
   uint64_t name_bytes = 0;
   for (size_t at = 0; at < table.headers.size(); at += sizeof(SectionHeader)) {
     const auto header = *read_at<SectionHeader>(table.headers, at);
-    Section section{
-        text_at(table.names, header.name), header.type, header.flags, header.size, header.link, header.info};
+    Section section{text_at(table.names, header.name),
+                    header.type,
+                    header.flags,
+                    header.address,
+                    header.size,
+                    header.link,
+                    header.info};
     name_bytes += section.name.size();
     if (name_bytes > bytes.size() * name_bytes_per_table_byte) return fail("it is damaged: its section names overlap");
     if (header.type != no_bits && header.type != inactive_section) {
@@ -143,7 +148,7 @@ std::vector<Symbol> Elf::symbols_of_type(uint32_t section_type) const {
     symbols.push_back({.name = text_at(names, entry->name),
                        .binding = binding_of(entry->info),
                        .defined = entry->section != 0,
-                       .is_function = (entry->info & 0xfU) == 2,
+                       .kind = static_cast<Symbol::Kind>(entry->info & 0xfU),
                        .other = entry->other,
                        .section = section < sections_.size() ? section : 0,
                        .value = entry->value,

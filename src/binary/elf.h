@@ -14,6 +14,7 @@ struct Section {
   std::string_view name;
   uint32_t type = 0;
   uint64_t flags = 0;
+  uint64_t address = 0;
   uint64_t size = 0;
   uint32_t link = 0;
   uint32_t info = 0;
@@ -22,10 +23,11 @@ struct Section {
 
 struct Symbol {
   enum class Binding : uint8_t { local, global, weak };
+  enum class Kind : uint8_t { other = 0, function = 2, file = 4 };
   std::string_view name;
   Binding binding = Binding::local;
   bool defined = false;
-  bool is_function = false;
+  Kind kind = Kind::other;
   uint8_t other = 0;     // Visibility in the low two bits.
   uint32_t section = 0;  // An index into Elf::sections(), or 0.
   uint64_t value = 0;

@@ -82,7 +82,7 @@ bool size_is_credible(const Image& image) {
 
 bool is_fatbin(Bytes bytes) { return bytes.starts_with(fatbin_magic); }
 
-Result<std::vector<Image>> fatbin_images(Bytes bytes) {
+Result<std::vector<Image>> fatbin_images(Bytes bytes, const Progress& progress) {
   std::vector<Image> images;
   // The linker pads between fatbins, and clang ends each with a zero.
   for (size_t at = 0; (at = bytes.find_first_not_of('\0', at)) != Bytes::npos;) {
@@ -92,6 +92,7 @@ Result<std::vector<Image>> fatbin_images(Bytes bytes) {
     if (!body || header->header_size < sizeof(FatbinHeader)) return fail("it is truncated: a fatbin lies past its end");
     CUWELD_CHECK(read_fatbin_entries(*body, images));
     at += header->header_size + body->size();
+    if (progress) progress();
   }
   return images;
 }

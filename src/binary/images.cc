@@ -17,7 +17,7 @@ flags::Architecture cubin_target(const Elf& cubin) {
   return {static_cast<int>(bits >> 8U & 0xffU), variant(marked || (bits & 8U) != 0)};
 }
 
-Result<std::vector<Image>> embedded_images(Bytes elf_file) {
+Result<std::vector<Image>> embedded_images(Bytes elf_file, const Progress& progress) {
   CUWELD_TRY(const Elf elf, Elf::parse(elf_file));
   std::vector<Image> images;
   if (elf.machine() == Elf::Machine::cuda) {
@@ -34,7 +34,7 @@ Result<std::vector<Image>> embedded_images(Bytes elf_file) {
     if (!offload && section.name != linked_fatbin_section && section.name != relocatable_fatbin_section) continue;
     bytes_read += section.data.size();
     if (bytes_read > elf_file.size()) return fail("it is damaged: its sections of device code overlap");
-    CUWELD_TRY(auto found, offload ? offload_images(section.data) : fatbin_images(section.data));
+    CUWELD_TRY(auto found, offload ? offload_images(section.data) : fatbin_images(section.data, progress));
     for (auto& image : found) image.relocatable = section.name != linked_fatbin_section;
     append(images, found);
   }

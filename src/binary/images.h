@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -29,12 +30,14 @@ struct Image {
 };
 
 bool is_fatbin(Bytes bytes);
+// Called after each fatbin, so that the reader of a large file can give memory back.
+using Progress = std::function<void()>;
 // Of one fatbin, or of several that follow each other as in a linked section.
-Result<std::vector<Image>> fatbin_images(Bytes bytes);
+Result<std::vector<Image>> fatbin_images(Bytes bytes, const Progress& progress = {});
 // Of a section that clang's new offload driver wrote.
 Result<std::vector<Image>> offload_images(Bytes bytes);
 // Of a host object, library or program. A cubin is its own one image.
-Result<std::vector<Image>> embedded_images(Bytes elf_file);
+Result<std::vector<Image>> embedded_images(Bytes elf_file, const Progress& progress = {});
 flags::Architecture cubin_target(const Elf& cubin);
 
 constexpr uint64_t unpacked_image_limit = uint64_t{2} << 30U;
