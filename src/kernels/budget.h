@@ -1,0 +1,44 @@
+// Limits on kernels' figures, from the [[budget]] tables of cuweld.toml.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "kernels/occupancy.h"
+
+namespace cuweld::kernels {
+
+struct Budget {
+  std::string origin;  // "cuweld.toml:3".
+  std::string pattern = "*";
+  std::vector<flags::Architecture> architectures;  // Empty for all.
+  std::optional<uint64_t> max_registers;
+  std::optional<uint64_t> max_shared;
+  std::optional<uint64_t> max_stack;
+  bool no_spills = false;
+  std::optional<double> min_occupancy;  // In percent.
+  Launch launch;
+  Path baseline;  // Empty unless the kernels must be no worse than it.
+};
+
+constexpr uint64_t budget_file_limit = uint64_t{1} << 20U;
+
+// Other tables are other features'. An error names the line.
+Result<std::vector<Budget>> parse_budgets(std::string_view text, const Path& file);
+Result<std::vector<Budget>> read_budgets(const Path& file);
+
+struct Verdict {
+  Words broken;
+  Words warnings;
+};
+
+// Fails if a baseline cannot be read.
+Result<Verdict> check_budgets(const std::vector<Budget>& budgets, const Kernels& kernels);
+std::string warnings_text(const Verdict& verdict);
+// The error that ends a build with a broken budget.
+Result<> enforce(const Verdict& verdict);
+
+}  // namespace cuweld::kernels

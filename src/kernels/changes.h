@@ -1,0 +1,35 @@
+// Which kernels got better or worse between two sets of figures.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "kernels/occupancy.h"
+
+namespace cuweld::kernels {
+
+struct Difference {
+  std::string figure;  // "registers", "spill stores", "occupancy"...
+  double before = 0;
+  double after = 0;
+  bool worse = false;
+
+  std::string value_text(double value) const;
+  std::string text() const;  // "registers 32 -> 40".
+};
+
+struct Change {
+  enum class Kind : uint8_t { worse, better, added, removed };
+  Kind kind = Kind::worse;
+  const Kernel* kernel = nullptr;  // Points into `after`, or for a removed one into `before`.
+  std::vector<Difference> differences;
+
+  std::string kind_text() const;
+  std::string differences_text() const;
+};
+
+// Kernels are paired by stable name and architecture, and namesakes by source. The worse come first.
+std::vector<Change> changes_between(const Kernels& before, const Kernels& after, Launch launch = {});
+
+}  // namespace cuweld::kernels

@@ -1,0 +1,30 @@
+// The kernels of one file: an object, archive, shared library, program, cubin or fatbin.
+#pragma once
+
+#include <functional>
+
+#include "base/result.h"
+#include "binary/bytes.h"
+#include "kernels/kernel.h"
+
+namespace cuweld::kernels {
+
+struct Contents {
+  Kernels kernels;
+  bool separable = false;  // It has code that is or was to be device-linked.
+  bool has_ptx = false;
+  bool has_link_time_ir = false;
+};
+
+// Unpacks one image at a time. An error starts with the file's name.
+Result<Contents> read_contents(const Path& file);
+// Whether it starts as one of those kinds does.
+bool is_readable_kind(const Path& file);
+// `path` only names the kernels' file and places a thin archive; `after_image` lets the caller free memory.
+Result<Contents> contents_of(binary::Bytes bytes, const Path& path, const std::function<void()>& after_image = [] {});
+
+// Keeps one of each kernel that is there twice, and the linked figures where there are both.
+void merge_repeats(Kernels& kernels);
+void demangle_names(Kernels& kernels);
+
+}  // namespace cuweld::kernels

@@ -1,0 +1,278 @@
+#include "kernels/json.h"
+
+#include <algorithm>
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "kernels/fields.h"
+#include "kernels/names.h"
+#include "os/files.h"
+
+namespace cuweld::kernels {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int report_version = 1;
+constexpr int survey_version = 1;
+constexpr int json_depth_limit = 16;
+
+std::string dumped(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+struct JsonValue {
+  std::string operator()(std::monostate /*unknown*/) const { return "null"; }
+  std::string operator()(const auto& number) const { return formatted("{}", number); }
+  std::string operator()(uint64_t number) const { return std::to_string(number); }
+  std::string operator()(const std::string& text) const { return dumped(text); }
+};
+
+std::string object_text(const FieldList& fields) {
+  std::string text;
+  for (const auto& [name, value] : fields) {
+    text.append(text.empty() ? "{\"" : ", \"").append(name).append("\": ").append(std::visit(JsonValue{}, value));
+  }
+  return text + "}";
+}
+
+// One item a line, so that a change to a kernel is a change to its line.
+template <class Items, class Render>
+void append_list(std::string& text, const Items& items, const Render& render) {
+  const char* separator = "[\n";
+  for (const auto& item : items) text.append(std::exchange(separator, ",\n")).append(render(item));
+  text += items.empty() ? "[]" : "\n]";
+}
+
+std::string change_json(const Change& change) {
+  Json differences = Json::array();
+  for (const auto& [figure, before, after, worse] : change.differences) {
+    differences.push_back({{"figure", figure}, {"before", before}, {"after", after}, {"worse", worse}});
+  }
+  const Kernel& kernel = *change.kernel;
+  return dumped({{"change", change.kind_text()},
+                 {"name", kernel.name},
+                 {"arch", kernel.architecture.sm()},
+                 {"source", kernel.source.empty() ? Json() : Json(kernel.source)},
+                 {"differences", differences},
+                 {"text", change.differences_text()}});
+}
+
+Result<Json> parse_versioned(std::string_view text, int newest_version) {
+  if (contains(text, std::string_view("\0", 1))) return fail("it is UTF-16 or not text, and must be UTF-8");
+  bool too_deep = false;
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0; i < text.size() && !too_deep; ++i) {
+    if (text[i] == '\\')
+      ++i;
+    else if (text[i] == '"')
+      quoted = !quoted;
+    else if (!quoted && (text[i] == '[' || text[i] == '{'))
+      too_deep = ++depth > json_depth_limit;
+    else if (!quoted && (text[i] == ']' || text[i] == '}'))
+      --depth;
+  }
+  if (too_deep) return fail("it is nested more than {} deep", json_depth_limit);
+  try {
+    Json json = Json::parse(text);
+    if (!json.is_object() || !json["version"].is_number_integer())
+      return fail("it has no version, so cuweld did not write it");
+    if (json["version"] > newest_version)
+      return fail("it is of version {}, which needs a newer cuweld", dumped(json["version"]));
+    return json;
+  } catch (const Json::parse_error& error) {
+    const auto line = std::ranges::count(text.substr(0, error.byte), '\n') + 1;
+    return fail("line {} is not JSON{}", line, contains(text, "\n<<<<<<< ") ? "; the file has a merge conflict" : "");
+  } catch (const Json::exception&) {
+    return fail("it has a number that is too large");
+  }
+}
+
+Result<Kernel> kernel_from(const Json& json) {
+  std::string wrong;
+  const auto field = [&](const char* key, bool (Json::*fits)() const noexcept, bool required) -> const Json* {
+    const auto found = json.find(key);
+    const bool absent = found == json.end() || found->is_null();
+    if (absent ? required : !((*found).*fits)()) wrong = key;
+    return absent || !((*found).*fits)() ? nullptr : &*found;
+  };
+  const auto number = [&](const char* key, bool required = false) {
+    const Json* value = field(key, &Json::is_number_unsigned, required);
+    return value != nullptr ? std::optional(value->get<uint64_t>()) : std::nullopt;
+  };
+  const auto text = [&](const char* key, bool required = false) {
+    const Json* value = field(key, &Json::is_string, required);
+    return value != nullptr ? printable(value->get_ref<const std::string&>()) : "";
+  };
+  const auto architecture = flags::parse_architecture(text("arch"));
+  const Json* linked = field("linked", &Json::is_boolean, false);
+  Kernel kernel{.mangled = text("mangled"),
+                .name = text("name", true),
+                .architecture = architecture.value_or(flags::Architecture{}),
+                .source = text("source"),
+                .file = text("file"),
+                .linked = linked == nullptr || linked->get<bool>(),
+                .figures = {.registers = number("registers", true).value_or(0),
+                            .shared = number("shared").value_or(0),
+                            .constant = number("constant").value_or(0),
+                            .compiler_constant = number("compiler_constant").value_or(0),
+                            .user_constant = number("user_constant").value_or(0),
+                            .local = number("local").value_or(0),
+                            .frame = number("frame").value_or(0),
+                            .stack = number("stack"),
+                            .code_size = number("code_size").value_or(0),
+                            .barriers = number("barriers").value_or(0),
+                            .max_threads = number("max_threads").value_or(0),
+                            .required_threads = number("required_threads").value_or(0)}};
+  if (const auto stores = number("spill_stores")) kernel.spills = {*stores, number("spill_loads").value_or(0)};
+  if (!architecture) wrong = "arch";
+  if (!wrong.empty()) return fail("has no valid \"{}\"", wrong);
+  return kernel;
+}
+
+Result<Kernels> kernels_from(const Json& owner) {
+  const auto list = owner.find("kernels");
+  if (list == owner.end() || !list->is_array()) return fail("it has no list of kernels");
+  Kernels kernels;
+  for (const auto& item : *list) {
+    auto kernel = kernel_from(item);
+    if (!kernel) return fail("its kernel number {} {}", kernels.size() + 1, kernel.error().message);
+    kernels.push_back(std::move(*kernel));
+  }
+  return kernels;
+}
+
+// In percent: at each multiple of 32 threads, and at each multiple of 8 registers.
+Json curves_of(const Kernel& kernel, Launch launch) {
+  Json by_block = Json::array();
+  Json by_registers = Json::array();
+  const auto now = occupancy_of(kernel.architecture, kernel.figures, launch);
+  const auto percent = [&](const Figures& figures, int size) {
+    return std::lround(occupancy_of(kernel.architecture, figures, {size, launch.dynamic_shared})->percent());
+  };
+  for (int size = warp_size; now && size <= largest_block; size += warp_size)
+    by_block.push_back(percent(kernel.figures, size));
+  Figures figures = kernel.figures;
+  for (uint64_t registers = 8; now && registers <= 256; registers += 8) {
+    figures.registers = std::min<uint64_t>(registers, 255);
+    by_registers.push_back(percent(figures, now->block_size));
+  }
+  return {{"by_block", by_block}, {"by_registers", by_registers}};
+}
+
+Json timeline_of(const std::vector<run::CompileRecord>& compiles) {
+  const auto seconds = [](int64_t ns) { return std::round(static_cast<double>(ns) / 1e6) / 1e3; };
+  Json timeline = Json::array();
+  if (compiles.empty()) return timeline;
+  const int64_t start = std::ranges::min(compiles, {}, &run::CompileRecord::started_ns).started_ns;
+  for (const auto& compile : compiles) {
+    Json steps = Json::array();
+    for (const auto& step : compile.steps) {
+      steps.push_back({{"name", step.name}, {"seconds", seconds(step.duration_ns)}, {"reused", step.reused}});
+    }
+    timeline.push_back({{"name", compile.source.empty() ? "device link" : compile.source.filename().native()},
+                        {"start", seconds(compile.started_ns - start)},
+                        {"seconds", seconds(compile.duration_ns)},
+                        {"cached", compile.reuse == run::Reuse::whole},
+                        {"steps", steps}});
+  }
+  return timeline;
+}
+
+}  // namespace
+
+std::string json_text(const Report& report) {
+  std::string text = formatted("{{\"version\": {}, \"kernels\": ", report_version);
+  append_list(text, report.kernels,
+              [&](const Kernel& kernel) { return object_text(all_fields(kernel, report.launch)); });
+  if (report.changes) append_list(text += ", \"changes\": ", *report.changes, change_json);
+  text += "}\n";
+  return text;
+}
+
+std::string page_json_text(const Report& report) {
+  Json page{
+      {"title", report.title}, {"compared_with", report.compared_with}, {"timeline", timeline_of(report.compiles)}};
+  Json curves = Json::array();
+  Json curve_of = Json::array();
+  Json short_names = Json::array();
+  std::map<std::string, size_t> known;
+  for (const auto& kernel : report.kernels) {
+    Json curve = curves_of(kernel, report.launch);
+    const auto [place, added] = known.emplace(dumped(curve), curves.size());
+    if (added) curves.push_back(std::move(curve));
+    curve_of.push_back(place->second);
+    short_names.push_back(report.name_width == 0 ? kernel.name : shortened(kernel.name, report.name_width));
+  }
+  page["curves"] = std::move(curves);
+  page["curve_of"] = std::move(curve_of);
+  page["short_names"] = std::move(short_names);
+  return formatted("{{\"page\": {},\n\"report\": {}}}", dumped(page), json_text(report));
+}
+
+std::string baseline_text(const Kernels& kernels) {
+  // Code and parameter sizes change with nearly every edit, and are neither better nor worse.
+  const Words left_out{"mangled", "file", "code_size", "constant", "compiler_constant", "user_constant"};
+  Words lines;
+  for (Kernel kernel : kernels) {
+    kernel.name = stable_name(kernel.name);
+    if (kernel.source.starts_with('/')) kernel.source = Path(kernel.source).filename();
+    FieldList fields = measured_fields(kernel);
+    std::erase_if(fields,
+                  [&](const auto& field) { return field.second.index() == 0 || has_element(left_out, field.first); });
+    lines.push_back(object_text(fields));
+  }
+  std::ranges::sort(lines);
+  std::string text = formatted("{{\"version\": {}, \"kernels\": ", report_version);
+  append_list(text, lines, std::identity());
+  return text + "}\n";
+}
+
+Result<Kernels> parse_baseline(std::string_view text) {
+  CUWELD_TRY(const Json json, parse_versioned(text, report_version));
+  return kernels_from(json);
+}
+
+Result<Kernels> read_baseline(const Path& file) {
+  CUWELD_TRY(const auto text, os::read_file(file, baseline_file_limit));
+  auto kernels = parse_baseline(text);
+  if (!kernels) return fail("cannot read the baseline {}: {}", file, kernels.error().message);
+  return kernels;
+}
+
+std::string survey_text(const Survey& survey) {
+  std::string text = formatted("{{\"version\": {}, \"taken_ns\": {}, \"files\": ", survey_version, survey.taken_ns);
+  append_list(text, survey.files, [](const auto& entry) {
+    const auto& [path, file] = entry;
+    std::string line = dumped({{"path", path},
+                               {"stamp", file.stamp},
+                               {"modified_ns", file.modified_ns},
+                               {"source", file.source},
+                               {"separable", file.contents.separable},
+                               {"ptx", file.contents.has_ptx},
+                               {"link_time_ir", file.contents.has_link_time_ir}});
+    line.replace(line.size() - 1, 1, ",\"kernels\":");
+    append_list(line, file.contents.kernels, [](const Kernel& kernel) { return object_text(measured_fields(kernel)); });
+    return line + "}";
+  });
+  return text + "}\n";
+}
+
+Result<Survey> parse_survey(std::string_view text) {
+  CUWELD_TRY(const Json json, parse_versioned(text, survey_version));
+  try {
+    Survey survey{.taken_ns = json.at("taken_ns")};
+    for (const auto& file : json.at("files")) {
+      CUWELD_TRY(auto kernels, kernels_from(file));
+      survey.files[file.at("path")] = {
+          .stamp = file.at("stamp"),
+          .modified_ns = file.at("modified_ns"),
+          .source = file.at("source"),
+          .contents = {std::move(kernels), file.at("separable"), file.at("ptx"), file.at("link_time_ir")}};
+    }
+    return survey;
+  } catch (const Json::exception& error) {
+    return fail("{}", error.what());
+  }
+}
+
+}  // namespace cuweld::kernels

@@ -1,0 +1,21 @@
+// Kernel names: readable, short, and the same in every checkout.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace cuweld::kernels {
+
+// Without the marks that compilers give file-local kernels. A name that cannot be demangled stays as it is.
+std::string demangled(std::string_view mangled);
+// Without the namespaces whose names change with the checkout, the toolkit or the list of architectures.
+std::string stable_name(std::string_view name);
+// Gives up the parameters, then the namespaces, then nested template arguments, until it fits.
+std::string shortened(std::string_view name, size_t width);
+// `*` and `?` are wildcards. The pattern may leave out namespaces, template arguments and parameters.
+bool name_matches(std::string_view pattern, std::string_view name);
+bool glob_matches(std::string_view pattern, std::string_view text);
+// With control characters replaced, so that a name from a file cannot drive the terminal.
+std::string printable(std::string_view text);
+
+}  // namespace cuweld::kernels

@@ -1,0 +1,28 @@
+// Choosing and ordering kernels.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "kernels/occupancy.h"
+
+namespace cuweld::kernels {
+
+struct Query {
+  Words patterns;  // A kernel must match one, by a part of its name or source, or with wildcards.
+  std::vector<flags::Architecture> architectures;
+  bool only_spilling = false;  // Those that spill, or may.
+};
+
+// True for an empty list. sm_90 stands for sm_90a too.
+bool is_among(flags::Architecture architecture, const std::vector<flags::Architecture>& wanted);
+bool is_wanted(const Kernel& kernel, const Query& query);
+
+// "concern" puts spills first, then low occupancy, then many registers.
+Words sort_keys();
+// By name, unless rows are to be left out.
+std::string default_order(size_t kernels, size_t row_limit);
+// Names ascend, and figures start with the worst.
+void sort_kernels(Kernels& kernels, std::string_view key, Launch launch);
+
+}  // namespace cuweld::kernels
