@@ -78,7 +78,7 @@ std::optional<std::string> fields_macro(const toolchain::Toolkit& toolkit) {
 
   std::string macro = formatted("-D{0}={0};int reserved[{1}];", last.back(), room - old_fields.size());
   for (const auto field : old_fields) macro += formatted("int {};", field);
-  return macro + "};struct cuweld_unused{int unused";
+  return macro + "};struct __device_builtin__ cuweld_unused{int unused";
 }
 
 }  // namespace
