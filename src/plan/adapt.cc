@@ -54,6 +54,9 @@ void split_host_half(Plan& plan) {
   append(plan.steps, {empty, host, assemble});
 }
 
+// A seed scrambles all of that output, which would tie it to the host code and the output's name.
+bool writes_lto(const Step& step) { return has_element(step.words, "-lto") || has_element(step.words, "-olto"); }
+
 std::string quoted_for_list(const std::string& text) { return formatted("\"{}\"", replace_all(text, ",", "\\,")); }
 
 }  // namespace
@@ -80,6 +83,7 @@ void adapt(Plan& plan, const Adaptation& how) {
 bool takes_seed(const Plan& plan) { return plan.toolkit_version >= first_version_with_seed; }
 
 void add_seed(Step& step, uint32_t seed) {
+  if (writes_lto(step)) return;
   step.words.insert(step.words.begin() + 1, {"--frandom-seed", std::to_string(seed)});
 }
 
@@ -118,7 +122,8 @@ Words reference_words(const Plan& plan, const Adaptation& how, std::optional<uin
   Words words;
   for (const auto* tool : {"-Xcudafe", "-Xcicc"}) {
     append(words, {tool, "--orig_src_path_name=" + quoted_for_list(how.source_name)});
-    if (seed) append(words, {tool, formatted("--frandom-seed={}", *seed)});
+    const bool is_seeded = tool == std::string_view("-Xcudafe") || std::ranges::none_of(plan.steps, writes_lto);
+    if (seed && is_seeded) append(words, {tool, formatted("--frandom-seed={}", *seed)});
   }
   if (how.adds_figures) append(words, {"-Xptxas", "-v"});
   if (const Step* fatbinary = plan.find(Tool::fatbinary);

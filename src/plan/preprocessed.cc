@@ -148,21 +148,17 @@ Preprocessed read_preprocessed(std::string_view text, const Roots& roots) {
 }
 
 std::string flattened(std::string_view text) {
-  const std::string line_one = formatted("# 1 \"{}\"\n", flattened_file_name);
-  std::string result = line_one;
-  result.reserve(text.size() + (text.size() / 4));
-  bool in_system_header = false;
+  std::string result;
+  result.reserve(text.size() + (text.size() / 2));
+  std::string line_one;  // Empty in a system header.
   for_each_line(text, [&](std::string_view line, bool in_raw_string) {
     const auto marker = in_raw_string ? std::nullopt : marker_in(line);
-    if (marker && marker->names_file) in_system_header = marker->is_system;
-    if (marker && marker->names_file && in_system_header) {
-      // Without its flags for entering and leaving, which no longer pair up.
-      result.append(line.substr(0, line.rfind('"') + 1)) += " 3\n";
-      return;
-    }
-    if (!in_system_header && !in_raw_string) {
-      if (marker || line.find_first_not_of(" \t") == nowhere) return;
-      result += line_one;
+    if (marker && marker->names_file)
+      line_one = marker->is_system ? "" : formatted("# 1 \"{}\"\n", marker->quoted_path);
+    if (!line_one.empty() && !in_raw_string) {
+      if (marker ? !marker->names_file : line.find_first_not_of(" \t") == nowhere) return;
+      result += marker ? "# 1 " : line_one;
+      if (marker) line.remove_prefix(line.find('"'));
     }
     result.append(line) += '\n';
   });

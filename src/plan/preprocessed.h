@@ -33,8 +33,7 @@ struct Preprocessed {
 
 Preprocessed read_preprocessed(std::string_view text, const Roots& roots = {});
 
-constexpr std::string_view flattened_file_name = "cuweld-flattened";
-// The same code with every line outside system headers on line 1 of one file.
+// The same code with every line outside system headers on line 1 of its file.
 std::string flattened(std::string_view text);
 
 }  // namespace cuweld::plan

@@ -90,7 +90,7 @@ class CiccStep {
     const std::string& stubs = result.output.files.back();
     const Artifact artifact{.exact = digest_of(stubs),
                             .bare = digest_of(plan::read_preprocessed(stubs).bare_text),
-                            .misplaced = result.misplaced && !contains(stubs, plan::flattened_file_name)};
+                            .misplaced = result.misplaced};
     if (job_.workspace.is_settled(job_.plan.stub)) {
       const Artifact* taken = job_.workspace.await(job_.plan.stub);
       return taken != nullptr && taken->bare == artifact.bare;
@@ -143,15 +143,14 @@ class CiccStep {
 
   // The optimiser's input holds line numbers that never reach the PTX. On flattened text, it survives added lines.
   StepResult run_front_end() {
-    const bool flattens = !needs_true_lines_ && !job_.experience.device_warns;
+    const bool is_known_to_be_quiet = !job_.experience.costs.empty() && !job_.experience.device_warns;
+    const bool flattens = is_known_to_be_quiet && !needs_true_lines_;
     const std::string input = flattens ? "flat-" + step_.inputs[0] : step_.inputs[0];
-    plan::Step front_end = plan::front_end_of(step_, input);
     if (flattens) {
-      front_end.set_value_after("--orig_src_file_name", Path(job_.context.call.source).filename());
       const auto text = os::read_file(job_.workspace.path_of(step_.inputs[0]));
       if (!text || !os::write_file(job_.workspace.path_of(input), plan::flattened(*text))) return {};
     }
-    StepResult result = run_tool(front_end, cancellation_);
+    StepResult result = run_tool(plan::front_end_of(step_, input), cancellation_);
     result.misplaced = flattens;
     if (!result.succeeded() || !offer_stubs(result) || (flattens && !result.output.is_quiet())) return {};
     return result;

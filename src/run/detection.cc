@@ -18,6 +18,23 @@ bool succeeds(const Path& compiler, const Words& words, const Words& more, std::
   return finished && finished->status == 0;
 }
 
+// Makes the host compiler print its search path as it would in the compile.
+Words preprocessing_nothing(flags::Arguments arguments) {
+  constexpr std::array kept{Role::host_compiler,
+                            Role::allow_any_host_compiler,
+                            Role::host_options,
+                            Role::include_path,
+                            Role::system_include_path,
+                            Role::standard,
+                            Role::forward_unknown,
+                            Role::unknown,
+                            Role::other};
+  std::erase_if(arguments, [&](const auto& argument) { return !has_element(kept, argument.role); });
+  Words words = render(arguments);
+  append(words, {"-Xcompiler=-v", "-E", "-x", "cu", "/dev/null"});
+  return words;
+}
+
 }  // namespace
 
 std::optional<Outcome> answer_detection(const Request& request) {
@@ -29,11 +46,18 @@ std::optional<Outcome> answer_detection(const Request& request) {
   const auto drop = [&](Role role) {
     return std::erase_if(quiet, [&](const auto& argument) { return argument.role == role; });
   };
-  if (drop(Role::traces) == 0) return std::nullopt;
+  const auto is_host_verbose = [](const auto& argument) {
+    return argument.role == Role::host_options && argument.value == "-v";
+  };
+  const bool shows_host_paths = std::erase_if(quiet, is_host_verbose) > 0;
+  const bool shows_commands = drop(Role::traces) > 0;
+  if (!shows_host_paths && !shows_commands) return std::nullopt;
   drop(Role::keeps_intermediates);
 
   Outcome outcome;
-  if (!succeeds(request.compiler, request.words, {"--dryrun"}, outcome.err)) return std::nullopt;
+  if (shows_commands && !succeeds(request.compiler, request.words, {"--dryrun"}, outcome.err)) return std::nullopt;
+  if (shows_host_paths && !succeeds(request.compiler, preprocessing_nothing(quiet), {}, outcome.err))
+    return std::nullopt;
   const bool links = !has(quiet, Role::compile) && !has(quiet, Role::compile_relocatable);
   const std::string object = "cuweld-compiler-id.o";
   Request cached{.compiler = request.compiler, .words = render(quiet), .base_directory = os::current_directory()};

@@ -1,5 +1,5 @@
-// CMake identifies a CUDA compiler with two verbose compiles, and reads the commands that nvcc prints. A dry run
-// prints the same commands, so the compiles themselves can come from the cache.
+// CMake identifies a CUDA compiler with two verbose compiles, and reads the commands and search paths that
+// they print. A dry run and an empty source print the same, so the compiles themselves can come from the cache.
 #pragma once
 
 #include <optional>

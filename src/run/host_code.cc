@@ -80,8 +80,7 @@ StepResult run_host_compiler(Job& job, const plan::Step& step, const os::Cancell
     const bool warns = !result.output.is_quiet();
     job.learn([&](Experience& learned) { learned.host_warns = warns; });
     const auto is_misplaced = [&](const std::string& name) { return job.workspace.await(name)->misplaced; };
-    if (warns &&
-        (std::ranges::any_of(step.inputs, is_misplaced) || contains(result.output.err, plan::flattened_file_name))) {
+    if (warns && std::ranges::any_of(step.inputs, is_misplaced)) {
       result.end = StepResult::End::needs_true_lines;
     }
     if (!result.succeeded()) return result;

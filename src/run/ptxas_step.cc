@@ -11,9 +11,13 @@ int threads_for(Job& job, const plan::Step& step, std::string_view ptx) {
   constexpr int first_version_that_splits = 1209;
   constexpr size_t worth_splitting = 100'000;
   constexpr int most_threads = 8;
-  const auto asks_to_split = [](const std::string& word) { return contains(word, "split-compile"); };
+  // In relocatable code, threads change the order of the kernels and their machine code.
+  const auto rules_it_out = [](const std::string& word) {
+    return contains(word, "split-compile") || contains(word, "whole-program") || word == "--compile-only" ||
+           word == "-c";
+  };
   if (job.plan.toolkit_version < first_version_that_splits || job.plan.device_records_locations ||
-      ptx.size() < worth_splitting || step.outputs.empty() || std::ranges::any_of(step.words, asks_to_split)) {
+      ptx.size() < worth_splitting || step.outputs.empty() || std::ranges::any_of(step.words, rules_it_out)) {
     return 1;
   }
   const auto steps = std::ranges::count(job.plan.steps, plan::Tool::ptxas, &plan::Step::tool);

@@ -1,0 +1,122 @@
+"""Times compiles after each kind of edit, beside nvcc, ccache and sccache.
+
+    edit_loop.py RESULTS.json [WORKLOAD...]
+
+Rows that depend on idle cores run one at a time on all of them. The others run on two cores each.
+"""
+import json
+import os
+import platform
+import queue
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from measuring import CUWELD, REPOSITORY, seconds, tool
+
+TOOLS = ["cuweld", "nvcc", "ccache", "ccache with base_dir", "sccache"]
+ARCHITECTURES = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (75, 80, 86, 90)]
+Times = dict[str, float]
+
+
+class Lane:
+    """One tool with an empty cache, and two checkouts of one workload."""
+
+    def __init__(self, name: str, workload: str, root: Path, cores: list[int]) -> None:
+        self.name, self.root = name, root
+        self.pinned = ["taskset", "-c", ",".join(map(str, cores))]
+        self.text = (REPOSITORY / f"bench/workloads/{workload}.cu").read_text()
+        self.env = {"CUWELD_CACHE_DIR": str(root / "cache"), "CCACHE_DIR": str(root / "cache"),
+                    "SCCACHE_DIR": str(root / "cache"), "SCCACHE_SERVER_UDS": str(root / "socket")}
+        self.launcher = {"cuweld": [CUWELD], "nvcc": []}.get(name)
+        if self.launcher is None:
+            self.launcher = [tool(name.split()[0], "peers")]
+        for checkout in ("one", "two"):
+            (root / checkout / ".git").mkdir(parents=True)
+        self.server("--start-server")
+
+    def server(self, action: str) -> None:
+        if self.name == "sccache":
+            subprocess.run([*self.pinned, tool("sccache", "peers"), action], env={**os.environ, **self.env}, check=True,
+                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def compile(self, checkout: str = "one", runs: int = 1) -> float:
+        source = self.root / checkout / "a.cu"
+        if not source.exists() or source.read_text() != self.text:
+            source.write_text(self.text)
+            subprocess.run(["sleep", "1.1"])  # ccache distrusts a file of the current second.
+        env = {**self.env, **({"CCACHE_BASEDIR": str(source.parent)} if "base_dir" in self.name else {})}
+        words = [*self.pinned, *(self.launcher or []), "nvcc", "--threads", "0", *ARCHITECTURES, "-c", source, "-o", "a.o"]
+        return min(seconds(words, source.parent, env) for _ in range(runs))
+
+    def after(self, old: str, new: str) -> float:
+        assert old in self.text
+        self.text = self.text.replace(old, new, 1)
+        return self.compile()
+
+
+def edits(lane: Lane) -> Times:
+    lane.compile()
+    times = {"no change": lane.compile(runs=1 if lane.name == "nvcc" else 10)}
+    if lane.name == "nvcc":  # It does the same work after any edit.
+        return dict.fromkeys(["no change", "another checkout", "a comment", "a second host edit"], times["no change"])
+    times["another checkout"] = lane.compile("two")
+    if "base_dir" not in lane.name:
+        times["a comment"] = lane.after("int host_top", "// A comment.\nint host_top")
+        lane.after("x * 17", "x * 18")
+        times["a second host edit"] = lane.after("x * 18", "x * 19")
+    return times
+
+
+def cold(lane: Lane) -> Times:
+    times = {"cold": lane.compile()}
+    times["a kernel edit"] = lane.after("1.5f", "2.5f")
+    if lane.name != "cuweld":
+        return {**times, "cold, --fast": times["cold"]}
+    lane.env.update(CUWELD_FAST="1", CUWELD_CACHE_DIR=str(lane.root / "another cache"))
+    return {**times, "cold, --fast": lane.compile()}
+
+
+def measure(name: str, workload: str, cores: list[int], on_all_cores: bool) -> Times:
+    best: Times = {}
+    for _ in range(3 if workload == "small" else 1):
+        with tempfile.TemporaryDirectory() as root:
+            lane = Lane(name, workload, Path(root), cores)
+            try:
+                times = cold(lane) if on_all_cores else edits(lane)
+            finally:
+                lane.server("--stop-server")
+        best = {row: min(time, best.get(row, time)) for row, time in times.items()}
+    print(workload, name, best, flush=True)
+    return best
+
+
+def main(output: Path, workloads: list[str]) -> None:
+    cores = sorted(os.sched_getaffinity(0))
+    model = [line.split(": ")[1] for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
+    times: dict[str, dict[str, Times]] = {workload: {name: {} for name in TOOLS} for workload in workloads}
+    versions = [subprocess.check_output([tool(name, "peers"), "--version"], text=True) for name in ("ccache", "sccache")]
+    machine = {"processor": model[0] if model else platform.machine(), "cores": len(cores),
+               "peers": ", ".join(text.splitlines()[0].replace(" version", "") for text in versions)}
+    pairs: queue.Queue[list[int]] = queue.Queue()
+    for start in range(0, len(cores), 2):
+        pairs.put(cores[start:start + 2])
+
+    def on_two_cores(lane: tuple[str, str]) -> None:
+        pair = pairs.get()
+        times[lane[0]][lane[1]].update(measure(lane[1], lane[0], pair, False))
+        pairs.put(pair)
+
+    lanes = [(workload, name) for workload in workloads for name in TOOLS]
+    with ThreadPoolExecutor(pairs.qsize()) as pool:
+        list(pool.map(on_two_cores, lanes))
+    for workload, name in lanes:
+        if "base_dir" not in name:
+            times[workload][name].update(measure(name, workload, cores, True))
+        output.write_text(json.dumps({"machine": machine, "seconds": times}, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:] or ["thrust", "templates", "small"])

@@ -1,0 +1,124 @@
+"""An edit redoes only what it can reach, and the object is the one that nvcc gives."""
+import pytest
+
+from engine import KERNEL, LEAN, TWO_ARCHITECTURES, VERIFY, compiled, counters, own_schedule, steps_run, was_hit
+from harness import installed, tool
+
+SOURCE = """
+int host(int x) { return x * %d; }
+namespace { __global__ void hidden(int* out) { asm volatile("membar.gl;"); *out = %d; } }
+static __device__ int counter;
+__global__ void shown(int* out) { *out = ++counter; }
+void launch() { hidden<<<1, 1>>>(0); }
+"""
+MANY_KERNELS = """
+template <int N> __global__ void sum(float* x) {
+  __shared__ float tile[N];
+  float total = 0;
+#pragma unroll
+  for (int i = 0; i < 200 + N; ++i) total += x[i * N] * x[i + 7];
+  tile[(int)x[0]] = total;
+  x[0] = tile[(int)x[1]];
+}
+__constant__ int table[4] = {1, 2, 3, 4};
+__device__ int hits;
+__global__ void count() { hits += table[hits]; }
+""" + "".join(f"template __global__ void sum<{n}>(float*);\n" for n in range(2, 9))
+
+
+def test_each_edit_redoes_only_its_steps(box):
+    box.write("a.cu", SOURCE % (3, 1))
+    first = compiled(box, "-arch=sm_80")
+    box.write("a.cu", "// A comment.\n" + SOURCE % (3, 1))
+    assert compiled(box, "-arch=sm_80") == first and steps_run(box) == set()
+    box.write("a.cu", SOURCE % (3, 2))
+    compiled(box, "-arch=sm_80", env=VERIFY)
+    assert "host compile" not in steps_run(box)
+    box.write("a.cu", SOURCE % (5, 2))
+    compiled(box, "-arch=sm_80", env=VERIFY)
+    assert "ptxas sm_80" not in steps_run(box)
+    compiled(box, "-arch=sm_80", "-gencode=arch=compute_90,code=sm_90", env=VERIFY)
+    assert {name for name in steps_run(box) if name.endswith(("80", "90"))} == {"cicc compute_90", "ptxas sm_90"}
+    box.write("a.cu", SOURCE % (3, 1))
+    assert compiled(box, "-arch=sm_80") == first and was_hit(box)
+
+
+def test_a_host_edit_skips_the_optimiser_even_if_it_adds_lines(box):
+    env = {**own_schedule(box, 64), **VERIFY}
+    for constant in (2, 3):
+        box.write("a.cu", SOURCE % (constant, 1))
+        compiled(box, "-arch=sm_80", env=env)
+    box.write("a.cu", SOURCE.replace("return x * %d;", "\nx += 2;\nreturn x * %d;") % (4, 1))
+    compiled(box, "-arch=sm_80", env=env)
+    assert "reused: cicc compute_80" in box.cuweld("cache", "why", "a.cu").stdout
+
+
+@pytest.mark.parametrize("source", [SOURCE % (3, 1), "static " + KERNEL % 1 + "static void* keep = (void*)kernel;\n"],
+                         ids=["external", "nothing-external"])
+def test_any_checkout_gives_the_same_bytes(box, source):
+    def build(checkout, cache, jobs):
+        box.write(f"{checkout}/.git", "")
+        path = box.write(f"{checkout}/src/a.cu", source)
+        env = {**own_schedule(box, jobs), "CUWELD_CACHE_DIR": str(box / cache)}
+        return compiled(box, "-rdc=true", "-w", "-MD", f"-I{path.parent}", source=path, cwd=checkout, env=env)
+
+    assert build("one", ".cache", 1) == build("a second", "empty-cache", 64) == build("three", ".cache", 1)
+    assert was_hit(box, "three/a.o") and str(box / "three/src/a.cu") in (box / "three/a.d").read_text()
+
+
+def test_a_wrong_guess_at_the_module_id_is_put_right(box):
+    box.write("a.cu", "#ifndef __CUDA_ARCH__\nint first() { return 1; }\n#endif\n" + SOURCE % (3, 1))
+    compiled(box, "-rdc=true", env={**own_schedule(box, 64), **VERIFY})
+    assert counters(box)["verified"] == 1
+
+
+slow = pytest.mark.slow
+
+
+@pytest.mark.parametrize("flags", [
+    ["-arch=sm_80"], ["-arch=sm_100"],
+    *(pytest.param([f"-arch=sm_{number}", *more], marks=slow)
+      for number in ("75", "86", "90a", "100", "120") for more in (["-maxrregcount=24"], ["-Xptxas", "-v"])),
+], ids=" ".join)
+def test_ptxas_in_threads_gives_the_same_bytes(box, flags):
+    box.write("a.cu", MANY_KERNELS)
+    trace = [tool("strace"), "-f", "-s", "200", "-o", "calls", "-e", "trace=execve", "--seccomp-bpf"]
+    env = {**own_schedule(box, 64), **VERIFY, "ASAN_OPTIONS": "detect_leaks=0"}
+    box.run(*trace, "cuweld", "nvcc", *LEAN, "-cubin", "a.cu", *flags, env=env)
+    assert "-split-compile" in (box / "calls").read_text()
+    assert counters(box)["verified"] == 1 and "steps-rerun-unsplit" not in counters(box)
+
+
+@pytest.mark.parametrize("toolkit", [None, *(pytest.param(f"cuda-{v}", marks=slow) for v in ("12.0", "12.9", "13.2"))])
+@pytest.mark.parametrize("flags", [
+    ["-c", "-O3", "-Xcompiler", "-fPIC,-march=native", "--threads", "2", *TWO_ARCHITECTURES],
+    ["-dc", "-g", "-G"],
+    ["-fatbin", *TWO_ARCHITECTURES],
+    *(pytest.param(flags, marks=slow) for flags in (
+        ["-dc", "-dlto", "-arch=sm_80"], ["-c", "-arch=compute_80", "-lineinfo"], ["-ptx"], ["-cubin", "-G"],
+        ["-c", "-ewp", "--use_fast_math", "-Xcompiler", "-fopenmp"], ["-c", "-arch=all-major"], ["-c", "-arch=native"])),
+], ids=" ".join)
+def test_the_output_is_nvccs(box, toolkit, flags):
+    nvcc = installed(toolkit) / "bin/nvcc" if toolkit else "nvcc"
+    box.write(".git", "")
+    source = box.write("my src/a.cu", SOURCE % (3, 1))
+    box.cuweld(nvcc, *LEAN, *flags, source, env=VERIFY)
+    assert counters(box)["verified"] == 1
+    box.cuweld(nvcc, *LEAN, *flags, source)
+    assert was_hit(box, source)
+
+
+def test_verify_fails_on_a_difference(box):
+    box.write("a.cu", "int number() { return NUMBER; }\n")
+    box.write("g++", '#!/bin/sh\nexec g++ -DNUMBER=$$ "$@"\n').chmod(0o755)
+    said = box.cuweld("nvcc", *LEAN, "-c", "a.cu", "-ccbin", box / "g++", env=VERIFY, status=1).stderr
+    assert "differs from the real compiler's in .text" in said and not (box / "a.o").exists()
+
+
+def test_fast_shares_one_cicc_between_twin_architectures(box):
+    flags = [f"-gencode=arch=compute_{number},code=sm_{number}" for number in (80, 86, 90)]
+    box.write("a.cu", SOURCE % (3, 1))
+    compiled(box, *flags, env={"CUWELD_FAST": "1", **VERIFY})
+    assert "cicc compute_86" not in steps_run(box)
+    compiled(box, *flags)
+    assert "cicc compute_86" in steps_run(box)
