@@ -1,0 +1,48 @@
+// The CMake language, parsed without loss: printing gives back every byte.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/text.h"
+
+namespace cuweld::migrate {
+
+struct Token {
+  // A nested parenthesis is an argument of its own, as it is for CMake.
+  enum class Kind : uint8_t { unquoted, quoted, bracket, parenthesis };
+
+  std::string before;  // Spaces, line ends and comments.
+  Kind kind = Kind::unquoted;
+  std::string text;  // With its quotes or brackets.
+  Words values;      // What it came to each time that it ran, where a trace has told.
+
+  // Without the quotes or brackets, and with escapes and references as written.
+  std::string_view inner() const;
+};
+
+struct Call {
+  std::string leading;  // Blank lines, comments and indentation.
+  std::string name;
+  std::string gap;  // Between the name and "(".
+  std::vector<Token> arguments;
+  std::string closing;   // Before ")".
+  std::string trailing;  // The rest of the line, with its end.
+  int line = 0;
+};
+
+struct Script {
+  std::string byte_order_mark;
+  std::vector<Call> calls;
+  std::string tail;
+  std::string error;  // The first, as "LINE:COLUMN: what"; empty if there is none.
+};
+
+// Lines that are not CMake, such as a template's @PACKAGE_INIT@, are kept as if they were comments.
+Script parse_script(std::string_view text);
+std::string print(const Call& call);
+std::string print(const Script& script);
+
+}  // namespace cuweld::migrate
