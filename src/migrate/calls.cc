@@ -1,0 +1,183 @@
+// cuda_add_library and cuda_add_executable become CMake's own commands, with the settings that they took.
+#include "migrate/call_arguments.h"
+#include "migrate/call_settings.h"
+#include "migrate/flag_plan.h"
+
+namespace cuweld::migrate {
+namespace {
+
+class CallRewriter {
+ public:
+  explicit CallRewriter(Migration& migration) : migration_(migration) {}
+
+  void rewrite(const CompileCall& call) {
+    if (call.kind <= CompileCall::Kind::executable) rewrite_target(call, settings_of(migration_, call));
+    if (call.kind != CompileCall::Kind::native) return;
+    append(last_flag_site_after(*call.statement).after,
+           target_lines(settings_of(migration_, call), call.statement->arguments[0].text, true));
+  }
+
+  // All calls for one target have to be with a keyword, or all without.
+  std::string link_line(Statement& statement, const std::string& target, const std::string& library) {
+    const Words names = migration_.names_of(statement, 0);
+
+    migration_.toolkit_users.push_back(&statement);
+    std::set<std::string> keywords;
+    for (Statement* link : migration_.flow.named("target_link_libraries")) {
+      if (link->arguments.size() < 2 || !shares_a_name(migration_.names_of(*link, 0), names)) continue;
+      const Words first = migration_.values.origins_of({link, 1}).words();
+      const bool has_keyword =
+          shares_a_name(first, Words{"PUBLIC", "PRIVATE", "INTERFACE", "LINK_PUBLIC", "LINK_PRIVATE"});
+      const bool is_module_keyword = link->word(1) == "${CUDA_LINK_LIBRARIES_KEYWORD}";
+      keywords.insert(is_module_keyword ? link->arguments[1].text : has_keyword ? module_keyword() : "");
+    }
+    if (keywords.size() > 1)
+      return formatted("set_property(TARGET {} APPEND PROPERTY LINK_LIBRARIES {})", target, library);
+    const bool is_set = migration_.values.is_mentioned("CUDA_LINK_LIBRARIES_KEYWORD");
+    const std::string keyword = !keywords.empty() ? *keywords.begin() : is_set ? module_keyword() : "";
+    return formatted("target_link_libraries({} {}{})", target, keyword.empty() ? "" : keyword + " ", library);
+  }
+
+ private:
+  std::string module_keyword() const {
+    const auto is_private = [](const Statement* statement) {
+      return statement->command == "set" && statement->has("PRIVATE");
+    };
+    return std::ranges::any_of(migration_.values.mentions_of("CUDA_LINK_LIBRARIES_KEYWORD"), is_private) ? "PRIVATE"
+                                                                                                         : "PUBLIC";
+  }
+
+  Statement& last_flag_site_after(Statement& target) const {
+    Statement* last = &target;
+    for (const auto& [configuration, sites] : migration_.flags.sites) {
+      for (Statement* site : sites) {
+        while (site != nullptr && site->block != target.block) site = site->block;
+        if (site != nullptr && site->head != nullptr) site = site->head;
+        if (site != nullptr && site->file == target.file && site->index > last->index) last = &site->last();
+      }
+    }
+    return *last;
+  }
+
+  bool is_used_by_device_code(const CompileCall& library) const {
+    return std::ranges::any_of(migration_.calls, [&](const CompileCall& other) {
+      Words linked;
+      for (const std::string& name : migration_.linked_by(other.target_names)) {
+        if (!has_element(other.target_names, name) || runs_repeatedly(*other.statement)) linked.push_back(name);
+      }
+      const bool is_itself = &other == &library && !runs_repeatedly(*other.statement);
+      return !is_itself && other.may_have_cuda && shares_a_name(library.target_names, linked);
+    });
+  }
+
+  // The old calls put the toolkit's headers on the path of every target in the directory.
+  void keep_directory_include(Statement& statement) {
+    const auto covers = [&](const Statement* other) { return always_reaches(*other, statement); };
+    const auto includes = [&](const Statement* other) {
+      return other->has("${CUDAToolkit_INCLUDE_DIRS}") && covers(other);
+    };
+    if (!migration_.sources.host_uses_toolkit || std::ranges::any_of(directory_includes_, covers) ||
+        std::ranges::any_of(migration_.flow.named("include_directories"), includes)) {
+      return;
+    }
+    const auto goes_without = [&](Statement* other) {
+      if (!makes_target(*other) ||
+          !(may_reach(statement, *other) || (other->file == statement.file && may_reach(*other, statement))))
+        return false;
+      const auto linked = migration_.linked_by(migration_.names_of(*other, 0));
+      return module_keyword() == "PRIVATE" || std::ranges::none_of(migration_.calls, [&](const CompileCall& call) {
+               return call.kind == CompileCall::Kind::library && shares_a_name(call.target_names, linked);
+             });
+    };
+    if (std::ranges::none_of(migration_.flow.statements, goes_without)) return;
+    statement.above.emplace_back("include_directories(${CUDAToolkit_INCLUDE_DIRS})");
+    directory_includes_.push_back(&statement);
+  }
+
+  bool links_runtime_itself(const CompileCall& call) const {
+    return std::ranges::any_of(migration_.flow.named("target_link_libraries"), [&](Statement* link) {
+      return link->has(migration_.runtime) && link->word(0) == call.statement->word(0) &&
+             link->block == call.statement->block && link->file == call.statement->file;
+    });
+  }
+
+  void rewrite_target(const CompileCall& call, CallSettings settings) {
+    Statement& statement = *call.statement;
+    const bool is_library = call.kind == CompileCall::Kind::library;
+    const size_t name_position =
+        call.first_source > 0 || statement.word(0) == "${ARGV}" ? 0 : statement.definition()->arguments.size() - 1;
+    const std::string target =
+        call.first_source > 0 ? statement.arguments[0].text : formatted("${{ARGV{}}}", name_position);
+    const Words foreign = is_library ? Words{"WIN32", "MACOSX_BUNDLE"} : Words{"STATIC", "SHARED", "MODULE"};
+    Words keywords = strip_to_sources(migration_, call);
+    if (is_target_keyword(statement.word(1)) && !keywords.empty()) {
+      keywords.insert(keywords.begin(), statement.arguments[1].text);
+      statement.erase(1);
+    }
+    if (has_element(foreign, statement.word(1))) statement.erase(1);
+    std::ranges::stable_partition(keywords, [](const std::string& keyword) { return keyword != "EXCLUDE_FROM_ALL"; });
+    for (size_t next = keywords.size(); next-- > 0;) {
+      if (!has_element(foreign, keywords[next])) statement.insert(1, keywords[next]);
+    }
+    statement.rename(is_library ? "add_library" : "add_executable");
+
+    // A separable archive carried its own device link, so that any linker could use it.
+    const bool may_be_archive = is_library && !statement.has("SHARED") && !statement.has("MODULE");
+    if (settings.may_be_separable && may_be_archive && !is_used_by_device_code(call)) {
+      settings.properties.emplace_back("CUDA_RESOLVE_DEVICE_SYMBOLS ON");
+    }
+    // Only then does CMAKE_CXX_FLAGS reach the link, as -fopenmp has to.
+    if (settings.links_with_host_flags && !call.has_cxx && !statement.has("STATIC"))
+      settings.properties.emplace_back("LINKER_LANGUAGE CXX");
+    Words lines = target_lines(settings, target, true);
+    if (settings.may_be_separable && has_element(settings.properties, "CUDA_ARCHITECTURES OFF")) {
+      const std::string list = join(settings.options[""], ";");
+      lines.push_back(formatted("target_link_options({} PRIVATE \"$<DEVICE_LINK:{}>\")", target,
+                                list.substr(0, list.find(";-Xcompiler=$"))));
+    }
+    // CMake links the runtime wherever there are CUDA sources, but tells neither C++ files nor other targets of it.
+    if ((!call.has_cuda || migration_.sources.host_uses_toolkit) && !links_runtime_itself(call)) {
+      lines.push_back(link_line(statement, target, migration_.runtime));
+    }
+    append(statement.after, lines);
+    keep_directory_include(statement);
+  }
+
+  Migration& migration_;
+  std::vector<const Statement*> directory_includes_;
+};
+
+}  // namespace
+
+void rewrite_calls(Migration& migration) {
+  if (!migration.is_legacy()) return;
+  rewrite_propagation(migration);
+  rewrite_object_calls(migration);
+  CallRewriter rewriter(migration);
+  for (const CompileCall& call : migration.calls) rewriter.rewrite(call);
+  for (const std::string library : {"cufft", "cublas"}) {
+    const std::string command = "cuda_add_" + library + "_to_target";
+    for (Statement* statement : migration.flow.named(command)) {
+      if (migration.flow.definitions.contains(command) || statement->arguments.empty()) continue;
+      statement->replace_with({rewriter.link_line(*statement, statement->arguments[0].text, "CUDA::" + library)});
+    }
+  }
+  if (migration.module_stays) return;
+  std::set<std::string> variables = {"CUDA_NVCC_FLAGS"};
+  for (Statement* statement : migration.flow.statements) {
+    const auto assignment = assignment_in(*statement);
+    if (assignment && assignment->variable.starts_with("CUDA_NVCC_FLAGS_") && !statement->has("CACHE"))
+      variables.insert(assignment->variable);
+  }
+  for (const auto& [configuration, variable] : flag_variables(migration)) variables.insert(variable);
+  for (const std::string& variable : variables) {
+    rename_variable(migration, variable, replace_all(variable, "CUDA_NVCC_FLAGS", migration.flags.variable));
+  }
+  // As in CUDA_NVCC_FLAGS_${configuration}.
+  for (Statement* statement : migration.values.mentions_of("CUDA_NVCC_FLAGS_")) {
+    for (Token& token : statement->arguments)
+      token.text = replace_all(token.text, "CUDA_NVCC_FLAGS_", migration.flags.variable + "_");
+  }
+}
+
+}  // namespace cuweld::migrate

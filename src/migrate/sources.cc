@@ -1,0 +1,187 @@
+#include "migrate/sources.h"
+
+#include <array>
+#include <set>
+
+#include "migrate/values.h"
+#include "os/files.h"
+
+namespace cuweld::migrate {
+namespace {
+
+struct Removal {
+  std::string_view name;
+  int since;  // The first major version of CUDA without it.
+  std::string_view advice;
+};
+
+constexpr auto removed_names = std::to_array<Removal>({
+    {"cudaThreadSynchronize", 13, "call cudaDeviceSynchronize"},
+    {"cudaThreadExit", 13, "call cudaDeviceReset"},
+    {"cudaThreadSetLimit", 13, "call cudaDeviceSetLimit"},
+    {"cudaThreadGetLimit", 13, "call cudaDeviceGetLimit"},
+    {"cudaThreadSetCacheConfig", 13, "call cudaDeviceSetCacheConfig"},
+    {"cudaThreadGetCacheConfig", 13, "call cudaDeviceGetCacheConfig"},
+    {"cudaSetDoubleForDevice", 13, "remove the call, which did nothing"},
+    {"cudaSetDoubleForHost", 13, "remove the call, which did nothing"},
+    {"texture<>", 12, "use a texture object"},
+    {"cudaBindTexture", 12, "use a texture object"},
+    {"cudaBindTexture2D", 12, "use a texture object"},
+    {"cudaBindTextureToArray", 12, "use a texture object"},
+    {"cudaBindSurfaceToArray", 12, "use a surface object"},
+    {"__shfl", 13, "call __shfl_sync with the mask of the threads that take part"},
+    {"__shfl_up", 13, "call __shfl_up_sync with the mask of the threads that take part"},
+    {"__shfl_down", 13, "call __shfl_down_sync with the mask of the threads that take part"},
+    {"__shfl_xor", 13, "call __shfl_xor_sync with the mask of the threads that take part"},
+    {"__ballot", 13, "call __ballot_sync with the mask of the threads that take part"},
+    {"__any", 13, "call __any_sync with the mask of the threads that take part"},
+    {"__all", 13, "call __all_sync with the mask of the threads that take part"},
+});
+
+// Of cudaDeviceProp.
+constexpr auto removed_fields = std::to_array<Removal>({
+    {"clockRate", 13, "ask cudaDeviceGetAttribute for cudaDevAttrClockRate"},
+    {"memoryClockRate", 13, "ask cudaDeviceGetAttribute for cudaDevAttrMemoryClockRate"},
+    {"computeMode", 13, "ask cudaDeviceGetAttribute for cudaDevAttrComputeMode"},
+    {"deviceOverlap", 13, "read asyncEngineCount"},
+    {"kernelExecTimeoutEnabled", 13, "ask cudaDeviceGetAttribute for cudaDevAttrKernelExecTimeout"},
+    {"singleToDoublePrecisionPerfRatio", 13, "ask cudaDeviceGetAttribute for the attribute of that name"},
+    {"maxTexture1DLinear", 13, "call cudaDeviceGetTexture1DLinearMaxWidth"},
+    {"cooperativeMultiDeviceLaunch", 13, "launch on each device apart"},
+});
+
+constexpr auto removed_from_thrust = std::to_array<Removal>({
+    {"identity", 13, "use cuda::std::identity in place of Thrust's"},
+    {"unary_function", 13, "drop this base class of Thrust's"},
+    {"binary_function", 13, "drop this base class of Thrust's"},
+});
+
+constexpr auto removed_headers = std::to_array<Removal>({
+    {"texture_fetch_functions.h", 12, "remove the line"},
+    {"nvToolsExt.h", 13, "include <nvtx3/nvToolsExt.h>"},
+    {"nvToolsExtCuda.h", 13, "include <nvtx3/nvToolsExtCuda.h>"},
+    {"nvToolsExtCudaRt.h", 13, "include <nvtx3/nvToolsExtCudaRt.h>"},
+});
+
+bool has_suffix_among(std::string_view name, std::string_view suffixes) {
+  const size_t dot = name.rfind('.');
+  return dot != std::string_view::npos && has_element(split(suffixes, " "), name.substr(dot + 1));
+}
+
+bool starts_with_any(std::string_view name, std::string_view prefixes) {
+  return std::ranges::any_of(split(prefixes, " "), [&](const std::string& prefix) { return name.starts_with(prefix); });
+}
+
+// Comments become spaces, so lines keep their numbers.
+std::string without_comments(std::string text) {
+  for (size_t at = 0; (at = text.find_first_of("/\"", at)) != std::string::npos; ++at) {
+    if (text[at] == '"') at = std::min(text.find_first_of("\"\n", at + 1), text.size());
+    const bool block = text.compare(at, 2, "/*") == 0;
+    if (!block && text.compare(at, 2, "//") != 0) continue;
+    const size_t end = block ? std::min(text.find("*/", at + 2), text.size() - 2) + 2 : text.find('\n', at);
+    for (; at < std::min(end, text.size()); ++at) text[at] = text[at] == '\n' ? '\n' : ' ';
+    --at;
+  }
+  return text;
+}
+
+std::optional<std::string> included_by(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('#') || !trim(line.substr(1)).starts_with("include")) return std::nullopt;
+  const Words parts = split(line, "<>\"");
+  return parts.size() > 1 ? std::optional(parts[1]) : std::nullopt;
+}
+
+void note_kernel_declarations(std::string_view code, SourceFacts& facts) {
+  for (size_t at = 0, end = 0; (at = code.find("__global__", end)) != std::string_view::npos;) {
+    const size_t start = code.find_last_of(";{}", at) + 1;
+    end = code.find_first_of(";{", at);
+    if (end == std::string_view::npos || code[end] != ';') continue;
+    facts.declares_kernels = true;
+    if (contains(code.substr(start, at - start), "template")) facts.declares_kernel_templates = true;
+  }
+}
+
+bool takes_device_number(std::string_view identifier, std::string_view code) {
+  return (identifier == "cudaMemPrefetchAsync" || identifier == "cudaMemAdvise") && !contains(code, "cudaMemLocation");
+}
+
+// Returns what the file includes.
+Words scan_file(const Path& name, std::string_view code, int toolkit_major, SourceFacts& facts) {
+  Words includes;
+  int number = 0;
+  const auto check = [&](const auto& table, std::string_view used) {
+    const auto row = std::ranges::find(table, used, &Removal::name);
+    if (row == table.end() || row->since > toolkit_major) return;
+    facts.repairs.push_back({name, number, formatted("CUDA {} has no {}: {}", row->since, used, row->advice)});
+  };
+  const bool reads_properties = contains(code, "cudaDeviceProp") || contains(code, "cudaGetDeviceProperties");
+  for (const std::string_view line : lines_of(code)) {
+    ++number;
+    if (const auto header = included_by(line)) {
+      check(removed_headers, includes.emplace_back(*header));
+      continue;
+    }
+    with_identifiers_changed(line, [&](const std::string& identifier, size_t at) {
+      if (identifier.starts_with("cuda") || identifier.starts_with("__")) check(removed_names, identifier);
+      if (toolkit_major >= 13 && takes_device_number(identifier, code)) {
+        facts.repairs.push_back(
+            {name, number, formatted("CUDA 13's {} takes a cudaMemLocation in place of a device number", identifier)});
+      }
+      if (line.substr(0, at).ends_with("thrust::")) check(removed_from_thrust, identifier);
+      if (identifier == "texture" && trim(line.substr(at + identifier.size())).starts_with('<'))
+        check(removed_names, "texture<>");
+      if (reads_properties && at > 0 && contains(".>", line.substr(at - 1, 1))) check(removed_fields, identifier);
+      if (identifier == "NVCC" && trim(line).starts_with('#')) facts.tests_nvcc_macro = true;
+      return std::nullopt;
+    });
+  }
+  note_kernel_declarations(code, facts);
+  facts.names_generated_files = facts.names_generated_files || contains(code, "_generated_");
+  return includes;
+}
+
+// Headers are matched by file name alone, which can only overstate what a file includes.
+std::set<std::string> all_included(Words pending, const std::map<std::string, Words>& includes) {
+  std::set<std::string> seen;
+  while (!pending.empty()) {
+    const std::string header = std::move(pending.back());
+    pending.pop_back();
+    const auto own = includes.find(Path(header).filename());
+    if (seen.insert(header).second && own != includes.end()) append(pending, own->second);
+  }
+  return seen;
+}
+
+}  // namespace
+
+bool is_cuda_source(std::string_view name) { return name.ends_with(".cu"); }
+bool is_cxx_source(std::string_view name) { return has_suffix_among(name, "cc cpp cxx c++ C"); }
+
+SourceFacts scan_sources(const Tree& tree, int toolkit_major) {
+  SourceFacts facts;
+  std::map<std::string, Words> includes;
+  Words of_host;
+  Words of_device;
+  for (const Path& name : tree.files) {
+    const std::string file = name.filename();
+    const bool is_host = is_cxx_source(file) || file.ends_with(".c");
+    if (!is_host && !has_suffix_among(file, "cu cuh h hh hpp hxx inl inc ipp tpp")) continue;
+    const std::string code = without_comments(os::read_file(tree.root / name, script_size_limit).value_or(""));
+    const Words own = scan_file(name, code, toolkit_major, facts);
+    append(includes[file], own);
+    if (is_host || is_cuda_source(file)) append(is_host ? of_host : of_device, own);
+  }
+  const auto is_thrust = [](const std::string& header) { return starts_with_any(header, "thrust/ cub/ cuda/std/"); };
+  const auto is_toolkit = [&](const std::string& header) {
+    return is_thrust(header) || (!includes.contains(Path(header).filename()) &&
+                                 starts_with_any(header, "cu npp nv vector_ driver_types builtin_types device_ host_"));
+  };
+  const auto host_headers = all_included(of_host, includes);
+  facts.host_uses_toolkit = std::ranges::any_of(host_headers, is_toolkit);
+  facts.host_uses_thrust = std::ranges::any_of(host_headers, is_thrust);
+  facts.device_uses_thrust = std::ranges::any_of(all_included(of_device, includes), is_thrust);
+  return facts;
+}
+
+}  // namespace cuweld::migrate

@@ -1,0 +1,35 @@
+// What the C, C++ and CUDA sources need of the build, read from their text without compiling them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "migrate/tree.h"
+
+namespace cuweld::migrate {
+
+struct Finding {
+  Path file;
+  int line = 0;
+  std::string text;
+
+  auto operator<=>(const Finding&) const = default;
+};
+
+struct SourceFacts {
+  bool host_uses_toolkit = false;  // A file that is not .cu includes a header of the toolkit, perhaps through others.
+  bool host_uses_thrust = false;   // Or CUB, or libcu++.
+  bool device_uses_thrust = false;
+  bool tests_nvcc_macro = false;
+  bool names_generated_files = false;
+  bool declares_kernel_templates = false;  // Without their bodies, so other files instantiate them.
+  bool declares_kernels = false;
+  std::vector<Finding> repairs;  // What this toolkit no longer compiles.
+};
+
+SourceFacts scan_sources(const Tree& tree, int toolkit_major);
+
+bool is_cuda_source(std::string_view name);
+bool is_cxx_source(std::string_view name);
+
+}  // namespace cuweld::migrate

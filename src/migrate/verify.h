@@ -1,0 +1,29 @@
+// Compares the build of the original with that of the migrated project.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "migrate/trial.h"
+
+namespace cuweld::migrate {
+
+struct Difference {
+  std::string text;
+  std::string excuse;  // Empty unless it is intended or harmless.
+  Words files;
+};
+
+struct Comparison {
+  size_t sources = 0;
+  size_t binaries = 0;
+  size_t kernels = 0;
+  std::vector<Difference> differences;
+
+  bool is_equal() const;
+};
+
+// Files are named relative to `source`, the top of the copy, and binaries relative to their build folder.
+Comparison compare_builds(const Trial& trial, const Path& source, const Outcome& outcome);
+
+}  // namespace cuweld::migrate
