@@ -8,7 +8,23 @@ namespace {
 
 class CallRewriter {
  public:
-  explicit CallRewriter(Migration& migration) : migration_(migration) {}
+  explicit CallRewriter(Migration& migration) : migration_(migration) {
+    Words with_cuda;
+    std::set<std::string> libraries;
+    for (const CompileCall& call : migration.calls) {
+      if (call.may_have_cuda) append(with_cuda, call.target_names);
+      if (call.kind == CompileCall::Kind::library) libraries.insert(call.target_names.begin(), call.target_names.end());
+    }
+    linked_by_cuda_ = migration.linked_by(with_cuda);
+    const auto is_library = [&](const std::string& name) { return libraries.contains(name); };
+    for (Statement* statement : migration.flow.statements) {
+      if (!makes_target(*statement)) continue;
+      if (module_keyword() == "PRIVATE" ||
+          std::ranges::none_of(migration.linked_by(migration.names_of(*statement, 0)), is_library)) {
+        without_toolkit_.push_back(statement);
+      }
+    }
+  }
 
   void rewrite(const CompileCall& call) {
     if (call.kind <= CompileCall::Kind::executable) rewrite_target(call, settings_of(migration_, call));
@@ -19,12 +35,10 @@ class CallRewriter {
 
   // All calls for one target have to be with a keyword, or all without.
   std::string link_line(Statement& statement, const std::string& target, const std::string& library) {
-    const Words names = migration_.names_of(statement, 0);
-
     migration_.toolkit_users.push_back(&statement);
     std::set<std::string> keywords;
-    for (Statement* link : migration_.flow.named("target_link_libraries")) {
-      if (link->arguments.size() < 2 || !shares_a_name(migration_.names_of(*link, 0), names)) continue;
+    for (Statement* link : link_calls_of(statement)) {
+      if (link->arguments.size() < 2) continue;
       const Words first = migration_.values.origins_of({link, 1}).words();
       const bool has_keyword =
           shares_a_name(first, Words{"PUBLIC", "PRIVATE", "INTERFACE", "LINK_PUBLIC", "LINK_PRIVATE"});
@@ -59,15 +73,16 @@ class CallRewriter {
     return *last;
   }
 
+  std::set<Statement*> link_calls_of(Statement& statement) const {
+    std::set<Statement*> found;
+    for (const std::string& name : migration_.names_of(statement, 0)) {
+      found.insert(migration_.link_calls[name].begin(), migration_.link_calls[name].end());
+    }
+    return found;
+  }
+
   bool is_used_by_device_code(const CompileCall& library) const {
-    return std::ranges::any_of(migration_.calls, [&](const CompileCall& other) {
-      Words linked;
-      for (const std::string& name : migration_.linked_by(other.target_names)) {
-        if (!has_element(other.target_names, name) || runs_repeatedly(*other.statement)) linked.push_back(name);
-      }
-      const bool is_itself = &other == &library && !runs_repeatedly(*other.statement);
-      return !is_itself && other.may_have_cuda && shares_a_name(library.target_names, linked);
-    });
+    return std::ranges::any_of(library.target_names, [&](auto& name) { return linked_by_cuda_.contains(name); });
   }
 
   // The old calls put the toolkit's headers on the path of every target in the directory.
@@ -80,22 +95,16 @@ class CallRewriter {
         std::ranges::any_of(migration_.flow.named("include_directories"), includes)) {
       return;
     }
-    const auto goes_without = [&](Statement* other) {
-      if (!makes_target(*other) ||
-          !(may_reach(statement, *other) || (other->file == statement.file && may_reach(*other, statement))))
-        return false;
-      const auto linked = migration_.linked_by(migration_.names_of(*other, 0));
-      return module_keyword() == "PRIVATE" || std::ranges::none_of(migration_.calls, [&](const CompileCall& call) {
-               return call.kind == CompileCall::Kind::library && shares_a_name(call.target_names, linked);
-             });
+    const auto shares_directory = [&](const Statement* other) {
+      return may_reach(statement, *other) || (other->file == statement.file && may_reach(*other, statement));
     };
-    if (std::ranges::none_of(migration_.flow.statements, goes_without)) return;
+    if (std::ranges::none_of(without_toolkit_, shares_directory)) return;
     statement.above.emplace_back("include_directories(${CUDAToolkit_INCLUDE_DIRS})");
     directory_includes_.push_back(&statement);
   }
 
   bool links_runtime_itself(const CompileCall& call) const {
-    return std::ranges::any_of(migration_.flow.named("target_link_libraries"), [&](Statement* link) {
+    return std::ranges::any_of(link_calls_of(*call.statement), [&](Statement* link) {
       return link->has(migration_.runtime) && link->word(0) == call.statement->word(0) &&
              link->block == call.statement->block && link->file == call.statement->file;
     });
@@ -145,6 +154,8 @@ class CallRewriter {
 
   Migration& migration_;
   std::vector<const Statement*> directory_includes_;
+  std::set<std::string> linked_by_cuda_;
+  std::vector<const Statement*> without_toolkit_;  // Targets that get its headers from nothing that they link.
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "base/quoting.h"
 #include "flags/architecture.h"
+#include "migrate/flag_words.h"
 #include "os/files.h"
 
 namespace cuweld::migrate {
@@ -58,7 +59,7 @@ class FlagReader {
       } else if (has_element(Words{"-o", "-c", "-MF", "-MT", "-x"}, word)) {
         ++at;
       } else if (word.starts_with("-O") || word.starts_with("-std=")) {
-        last_[word.substr(0, 2)] = compile_.is_cuda ? replace_all(word, "gnu++", "c++") : word;
+        last_[word.substr(0, 2)] = compile_.is_cuda && word[1] == 's' ? "-std=c++" + standard_number(word) : word;
       } else if (word == "-include") {
         flags_.settings.insert("-include " + portable(value_after(word.size())));
       } else if (!word.starts_with("-Wl,") && word != "-MD") {

@@ -1,5 +1,7 @@
 #include "migrate/flag_words.h"
 
+#include <map>
+
 #include "flags/arguments.h"
 #include "migrate/values.h"
 
@@ -78,6 +80,12 @@ Flags flags_from(const Words& all_words, const std::vector<size_t>& all_position
 
 bool Flag::is_architecture() const {
   return role == flags::Role::gpu_architecture || role == flags::Role::gpu_code || role == flags::Role::generate_code;
+}
+
+std::string standard_number(std::string_view text) {
+  const std::string number(text.substr(std::min(text.rfind("++") + 2, text.size())));
+  const std::map<std::string, std::string> drafts = {{"0x", "11"}, {"1y", "14"}, {"1z", "17"}, {"2a", "20"}};
+  return !contains(text, "++") ? std::string(text) : drafts.contains(number) ? drafts.at(number) : number;
 }
 
 Words words_after_two_parses(const Token& token) {

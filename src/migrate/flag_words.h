@@ -24,6 +24,8 @@ struct Flag {
 };
 using Flags = std::vector<Flag>;
 
+// "11" of "-std=gnu++0x", "c++11" or "11".
+std::string standard_number(std::string_view text);
 // References are left as they are written.
 Words words_after_two_parses(const Token& token);
 // Without repeats, and without the options that nvcc has since dropped.

@@ -47,6 +47,7 @@ class OptionGuard {
     }
     targets_.insert(names.begin(), names.end());
     linked_ = migration.linked_by(names);
+    linked_.insert(names.begin(), names.end());
   }
 
   void guard(Statement& statement) {

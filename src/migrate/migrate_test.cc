@@ -102,6 +102,20 @@ TEST(Migrate, AWrapperMayHandOnAllOfItsArguments) {
             "  target_link_libraries(${ARGV0} CUDA::cudart_static)\nendmacro()\nlib(k SHARED a.cu)\n");
 }
 
+TEST(Migrate, OnlyAnArchiveThatNoDeviceCodeLinksIsResolved) {
+  const std::string result = migrated(
+      "set(CUDA_SEPARABLE_COMPILATION ON)\ncuda_add_library(low a.cu)\ncuda_add_library(high b.cu)\n"
+      "target_link_libraries(high low)\n");
+  EXPECT_THAT(result, AllOf(holds("(high PROPERTIES CUDA_RESOLVE_DEVICE_SYMBOLS ON)"), Not(holds("(low PROPERTIES"))));
+}
+
+TEST(Migrate, OtherTargetsOfTheDirectoryKeepTheToolkitsHeaders) {
+  const Files host = {{"main.cc", "#include <cuda_runtime.h>\n"}};
+  const std::string targets = "cuda_add_library(k a.cu)\nadd_executable(app main.cc)\n";
+  EXPECT_THAT(migrated(targets, host), holds("include_directories(${CUDAToolkit_INCLUDE_DIRS})\nadd_library(k"));
+  EXPECT_THAT(migrated(targets + "target_link_libraries(app k)\n", host), Not(holds("include_directories")));
+}
+
 TEST(Migrate, ArchitecturesNeverAddToCMakesDefault) {
   const std::string sm_80 = "list(APPEND CUDA_NVCC_FLAGS -gencode arch=compute_80,code=sm_80)\n";
   const std::string sm_90 = "list(APPEND CUDA_NVCC_FLAGS \"-gencode=arch=compute_90,code=\\\"sm_90,compute_90\\\"\")\n";

@@ -37,20 +37,14 @@ Words Migration::names_of(Statement& statement, size_t position) const {
 }
 
 std::set<std::string> Migration::linked_by(Words targets) const {
-  std::map<std::string, Words> links;
-  for (Statement* link : flow.named("target_link_libraries")) {
-    const Words linked = values.origins_of(*link, 1, link->arguments.size()).words();
-    for (const std::string& target : names_of(*link, 0)) append(links[target], linked);
-  }
-  for (Statement* alias : flow.named("add_library")) {
-    if (alias->word(1) == "ALIAS") append(links[std::string(alias->word(0))], names_of(*alias, 2));
-  }
-  for (Statement* link : flow.named("link_libraries")) {
-    append(targets, values.origins_of(*link, 0, link->arguments.size()).words());
-  }
   std::set<std::string> found;
+  targets.emplace_back();
   for (size_t next = 0; next < targets.size(); ++next) {
-    if (found.insert(targets[next]).second) append(targets, links[targets[next]]);
+    const auto own = links.find(targets[next]);
+    if (own == links.end()) continue;
+    for (const std::string& linked : own->second) {
+      if (found.insert(linked).second) targets.push_back(linked);
+    }
   }
   return found;
 }

@@ -72,6 +72,9 @@ struct Migration {
   std::vector<std::pair<Statement*, bool>> propagate_sites;
   std::vector<Statement*> toolkit_users;    // Name a CUDA:: target.
   std::vector<Statement*> distant_readers;  // Read a result where the search cannot have set it.
+  // The target_link_libraries calls of each target, as the survey found them, and what they name.
+  std::map<std::string, std::vector<Statement*>> link_calls;
+  std::map<std::string, Words> links;
   Words after_find;
   Words after_enable;
   toolchain::Version minimum{3, 18};
@@ -84,7 +87,7 @@ struct Migration {
   bool is_after_find(const Statement& statement) const;
   // The targets that an argument can name.
   Words names_of(Statement& statement, size_t position) const;
-  // These targets, and all that they link.
+  // All that these targets link, directly or not.
   std::set<std::string> linked_by(Words targets) const;
   // Every assignment to the variable that can reach `reader`.
   std::vector<Assignment> assignments_reaching(const std::string& variable, const Statement& reader) const;

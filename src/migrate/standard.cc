@@ -8,12 +8,6 @@ namespace {
 // What nvcc takes by itself with any host compiler of today.
 constexpr std::string_view default_standard = "17";
 
-std::string standard_number(std::string_view text) {
-  const std::string number(text.substr(std::min(text.rfind("++") + 2, text.size())));
-  const std::map<std::string, std::string> drafts = {{"0x", "11"}, {"1y", "14"}, {"1z", "17"}, {"2a", "20"}};
-  return !contains(text, "++") ? std::string(text) : drafts.contains(number) ? drafts.at(number) : number;
-}
-
 bool is_too_old_for_thrust(const Migration& migration, std::string_view text) {
   const Words old = migration.toolkit.major >= 13 ? Words{"98", "03", "11", "14"} : Words{"98", "03"};
   return has_element(old, standard_number(text));
@@ -83,7 +77,8 @@ bool sets_other_host_standard(const Migration& migration) {
   const auto is_default = [](const Assignment& assignment) {
     return assignment.statement->word(assignment.first) == default_standard;
   };
-  return migration.values.is_mentioned("CXX_STANDARD") ||
+  return migration.values.is_mentioned("CXX_STANDARD") || migration.values.is_mentioned("cxx_std_20") ||
+         migration.values.is_mentioned("cxx_std_23") ||
          !std::ranges::all_of(migration.values.assignments_to("CMAKE_CXX_STANDARD"), is_default);
 }
 

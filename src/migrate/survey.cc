@@ -156,6 +156,24 @@ void leave_call(Migration& migration, const Statement& statement, std::string_vi
                             needed ? "" : "; it does not run in this configuration, so the old module goes"));
 }
 
+// What every target links stands under the empty name.
+void survey_links(Migration& migration) {
+  for (Statement* link : migration.flow.named("target_link_libraries")) {
+    const Words linked = migration.values.origins_of(*link, 1, link->arguments.size()).words();
+    const Words names = migration.names_of(*link, 0);
+    for (const std::string& target : std::set(names.begin(), names.end())) {
+      append(migration.links[target], linked);
+      migration.link_calls[target].push_back(link);
+    }
+  }
+  for (Statement* alias : migration.flow.named("add_library")) {
+    if (alias->word(1) == "ALIAS") append(migration.links[std::string(alias->word(0))], migration.names_of(*alias, 2));
+  }
+  for (Statement* link : migration.flow.named("link_libraries")) {
+    append(migration.links[""], migration.values.origins_of(*link, 0, link->arguments.size()).words());
+  }
+}
+
 // In a project that has the language, the old flags were meant for these targets. In one that has not, they need it.
 void survey_plain_targets(Migration& migration) {
   const auto names_language = [](const Statement* statement) { return statement->has("CUDA"); };
@@ -215,6 +233,7 @@ void survey(Migration& migration) {
     if (!statement->file->writable) migration.module_stays = true;
   }
   survey_plain_targets(migration);
+  survey_links(migration);
 }
 
 }  // namespace cuweld::migrate
