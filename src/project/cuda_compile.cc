@@ -2,6 +2,7 @@
 
 #include "base/quoting.h"
 #include "flags/editing.h"
+#include "kernels/report.h"
 #include "os/files.h"
 #include "os/terminal.h"
 #include "project/attempts.h"
@@ -158,6 +159,7 @@ Result<int> compile_cuda(const Settings& settings, const CudaCall& call, repair:
     try_other_toolkits(settings, call, command, outcome);
   }
   if (call.prints_command) os::print(shell_line(compiled.run.command) + '\n');
+  if (call.prints_figures && outcome.status == 0) outcome.out += kernels::compile_text(outcome.record);
   append(command.ignored, compiled.run.untranslated);
   return conclude(settings, ledger,
                   {.source = source,

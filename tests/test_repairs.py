@@ -1,0 +1,189 @@
+"""The repairs that tests/cases does not show, and the edges of those that it does."""
+import re
+
+import pytest
+
+from harness import REPOSITORY, has_gpu
+from projects import (GENERATORS, KERNEL, LEAN, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs,
+                      require)
+
+
+def test_the_reference_has_every_repair_and_no_other(box):
+    project(box, LEGACY)
+    message = build(box, "--no-repair", "?" * 40, status=1).stderr
+    names = set(message.strip().split("they are ")[1].split(", "))
+    documented = re.findall(r"^\| `([a-z-]+)` \|", (REPOSITORY / "docs/repairs.md").read_text(), re.M)
+    assert sorted(documented) == sorted(names)
+
+
+def test_every_spelling_of_a_dropped_architecture(box):
+    project(box, LEGACY, """
+        cuda_add_library(a a.cu OPTIONS -arch sm_61 -DCUDA_ARCH=61)
+        cuda_add_library(b b.cu OPTIONS -code=compute_20 -arch=compute_20)
+        cuda_add_library(c c.cu OPTIONS --generate-code arch=compute_50,code=sm_80)
+        cuda_compile_ptx(PTX d.cu OPTIONS -arch=sm_30)
+        cuda_compile_cubin(CUBIN e.cu OPTIONS -gencode arch=compute_30,code=sm_30)
+        add_custom_target(images ALL DEPENDS ${PTX} ${CUBIN})
+        """, a_cu="", b_cu="", c_cu="", d_cu="", e_cu="")
+    text = build(box).stdout
+    assert "lock-step" in text and "the macro CUDA_ARCH=61 still carries the old number" in text
+    assert [architectures(box, name) for name in ("a.cu", "b.cu", "c.cu")] == [["sm_75", "compute_75"]] * 2 + [["sm_80"]]
+    assert "compute_75" in command(box, "d.cu") and "sm_75" in command(box, "e.cu")
+
+
+@pytest.mark.skipif(has_gpu(), reason="there is a GPU")
+@pytest.mark.parametrize("lists", [
+    [LEGACY, "cuda_select_nvcc_arch_flags(FLAGS Auto)\ncuda_add_library(k a.cu OPTIONS ${FLAGS})"],
+    ["set(CMAKE_CUDA_ARCHITECTURES native)", NATIVE, f"add_library(k a.cu)\ntarget_compile_options(k PRIVATE {LEAN})"],
+], ids=["Auto", "native"])
+def test_native_without_a_gpu(box, lists):
+    project(box, *lists, a_cu="")
+    assert repairs(build(box)) == {"native-without-gpu"}
+    assert architectures(box, "a.cu") == ["sm_75", "compute_75"]
+
+
+def test_flags_of_other_compilers_and_times(box):
+    project(box, LEGACY, "cuda_add_library(k a.cu OPTIONS -Werror -D N=2 -Os -std=gnu++1y -Xopencc -O2)",
+            a_cu=require("N == 2 && __cplusplus == 201402L && __OPTIMIZE_SIZE__"))
+    assert repairs(build(box)) == {"host-flags", "removed-option"}
+
+
+def test_paths_of_the_authors_machine(box):
+    project(box, """
+        cmake_minimum_required(VERSION 3.5)
+        project(p CXX)
+        set(CUDA_TOOLKIT_ROOT_DIR /usr/local/cuda-7.5)
+        find_package(CUDA REQUIRED)
+        set(CUDA_HOST_COMPILER /usr/bin/gcc-4.8)
+        """, f"cuda_add_library(k a.cu OPTIONS {LEAN})", a_cu="")
+    assert repairs(build(box)) == {"missing-toolkit", "host-compiler"}
+
+
+def test_a_host_compiler_that_is_too_new(box):
+    too_new = box.write("g++-99", '#!/bin/sh\nexec g++ -U__GNUC__ -D__GNUC__=99 "$@"\n')
+    too_new.chmod(0o755)
+    project(box, LEGACY, f"set(CUDA_HOST_COMPILER {too_new})\ncuda_add_library(k a.cu)", a_cu="")
+    assert repairs(build(box)) == {"host-compiler"}
+
+
+def test_a_static_library_inside_a_shared_one(box):
+    project(box, LEGACY, """
+        cuda_add_library(inner STATIC a.cu)
+        set_target_properties(inner PROPERTIES POSITION_INDEPENDENT_CODE ON)
+        add_library(outer SHARED m.cpp)
+        target_link_libraries(outer inner)
+        """, a_cu="int count; int next() { return ++count; }\n", m_cpp="int next(); int f() { return next(); }\n")
+    assert repairs(build(box)) == {"position-independent-code"}
+
+
+def test_removed_headers_and_libraries(box):
+    project(box, LEGACY, """
+        find_cuda_helper_libs(cublas_device)
+        cuda_add_executable(app m.cpp)
+        target_link_libraries(app ${CUDA_cublas_device_LIBRARY} -lnvToolsExt)
+        """, m_cpp="#include <texture_fetch_functions.h>\n" + MAIN)
+    assert repairs(build(box)) == {"removed-header", "removed-library"}
+
+
+@pytest.mark.skipif(has_gpu(), reason="a driver is installed")
+def test_the_driver_stub_serves_behind_a_shared_library(box):
+    project(box, LEGACY, """
+        add_library(k SHARED k.cpp)
+        target_link_libraries(k PRIVATE cuda)
+        add_executable(app m.cpp)
+        target_link_libraries(app k)
+        """, k_cpp='extern "C" int cuInit(unsigned); int f() { return cuInit(0); }\n',
+            m_cpp="int f(); int main() { return f(); }\n")
+    assert repairs(build(box)) == {"driver-stub"}
+
+
+def test_samples_headers(box):
+    project(box, LEGACY, "cuda_add_library(k a.cu)", a_cu="#include <helper_cuda.h>\n" + require("HELPER"))
+    box.write("samples/Common/helper_cuda.h", "#define HELPER 1\n")
+    assert repairs(build(box, env={"NVSDKCOMPUTE_ROOT": str(box / "samples")})) == {"samples-headers"}
+
+
+OLD_CALLS = """
+    #define _GNU_SOURCE
+    #include <sched.h>
+    #include <cuda_runtime.h>
+    int NAME(void) {
+      char* data;
+      struct cudaDeviceProp gpu;
+      if (sched_getcpu() < 0 || cudaMallocManaged((void**)&data, 4096, cudaMemAttachGlobal)) return 77;
+      return cudaMemAdvise(data, 4096, cudaMemAdviseSetPreferredLocation, 0) || cudaMemPrefetchAsync(data, 4096, 0, 0) ||
+             cudaMemPrefetchAsync(data, 4096, cudaCpuDeviceId, 0) || cudaThreadSynchronize() ||
+             cudaGetDeviceProperties(&gpu, 0) || gpu.clockRate <= 0 || gpu.computeMode != cudaComputeModeDefault;
+    }
+"""
+
+
+def test_removed_calls_in_c_and_cxx_and_nowhere_else(box):
+    project(box, LEGACY.replace("p CXX", "p C CXX"), "cuda_add_executable(app a.c b.cpp c.c m.cpp)",
+            a_c=OLD_CALLS.replace("NAME", "a"), b_cpp=OLD_CALLS.replace("NAME", "b"),
+            c_c="#include <cuda_runtime.h>\nint c(void) { return cudaThreadExit(); }\n",
+            m_cpp='extern "C" int a(), c(); int b(); int main() { return a() | b() | (c() & 0); }\n')
+    assert repairs(build(box)) == {"removed-runtime-calls"}
+    assert "-include" not in command(box, "m.cpp")
+    box.run(box / "out/app", status=0 if has_gpu() else 77)
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_a_file_that_only_fills_the_properties_fills_the_old_fields_too(box, generator):
+    # The library is complete before the reader is compiled. Its runtime is made up, so that no GPU is needed.
+    project(box, LEGACY, """
+        include_directories(${CUDA_INCLUDE_DIRS})
+        add_library(filler SHARED fill.cpp runtime.cpp)
+        add_executable(app read.cpp)
+        target_link_libraries(app filler)
+        """, fill_cpp="""
+        #include <cuda_runtime_api.h>
+        int fill(cudaDeviceProp& gpu) { cudaGetDeviceProperties(&gpu, 0); return sizeof gpu; }
+        """, runtime_cpp="""
+        extern "C" int cudaGetDeviceProperties(void*, int) { return 0; }
+        extern "C" int cudaDeviceGetAttribute(int* value, int attribute, int) { *value = attribute; return 0; }
+        """, read_cpp="""
+        #include <cuda_runtime_api.h>
+        int fill(cudaDeviceProp&);
+        int main() { cudaDeviceProp gpu{}; return fill(gpu) != sizeof gpu || gpu.clockRate != cudaDevAttrClockRate; }
+        """)
+    build(box, "-G", generator, "-j", "1")
+    box.run(box / "out/app")
+
+
+def test_removed_thrust_names(box):
+    project(box, LEGACY, "cuda_add_executable(app m.cpp)", m_cpp="""
+        #include <thrust/functional.h>
+        struct Twice : thrust::unary_function<int, int> { result_type operator()(int x) const { return 2 * x; } };
+        int main() { return Twice()(thrust::identity<int>()(3)); }
+        """)
+    assert repairs(build(box)) == {"moved-thrust", "removed-thrust-names"}
+    box.run(box / "out/app", status=6)
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+def test_cu_files_beside_others_are_claimed_only_when_the_link_needs_them(box, generator):
+    project(box, f"cmake_minimum_required(VERSION 3.5)\nproject(p CXX)\nset(CUDA_NVCC_FLAGS {LEAN})", """
+        add_executable(editor e.cpp notes.cu)
+        add_subdirectory(sub)
+        """, e_cpp=MAIN, notes_cu="#error only for the editor\n", m_cpp="int answer(); int main() { return answer(); }\n",
+            a_cu="int answer() { return N; }\n")
+    box.write("src/sub/CMakeLists.txt", "add_executable(app ../m.cpp ../a.cu)\ntarget_compile_definitions(app PRIVATE N=7)")
+    assert repairs(build(box, "-G", generator)) == {"cu-without-language"}
+    box.run(box / "out/sub/app", status=7)
+
+
+def test_an_object_library_without_the_language(box):
+    project(box, f"cmake_minimum_required(VERSION 3.5)\nproject(p CXX)\nset(CUDA_NVCC_FLAGS {LEAN})",
+            "add_library(k OBJECT a.cu)\nadd_executable(app $<TARGET_OBJECTS:k>)", a_cu="int main() { return 5; }\n")
+    build(box)
+    box.run(box / "out/app", status=5)
+
+
+def test_stale_nvcc_flags_do_not_break_a_native_target(box):
+    project(box, NATIVE, f"set(CUDA_NVCC_FLAGS {LEAN} -std=c++11 -DN=1 stray -O2)", """
+        add_library(k a.cu)
+        target_compile_options(k PRIVATE -std=c++17 -O2)
+        """, a_cu=KERNEL + require("N == 1 && __cplusplus == 201703L"))
+    assert repairs(build(box)) == {"nvcc-flags-on-native-target"}
+    assert command(box, "a.cu").count("-O2") == 1
