@@ -8,13 +8,11 @@ from harness import REPOSITORY
 
 CASES = REPOSITORY / "tests/cases"
 GENERATORS = ["Ninja", "Unix Makefiles"]
-# The include guard keeps the C++ library out, which makes a compile five times quicker.
-LEAN = "-D__CUDA_RUNTIME_H__ -include cuda_runtime_api.h"
-LEGACY = f"""
+LEGACY = """
     cmake_minimum_required(VERSION 3.5)
     project(p CXX)
     find_package(CUDA REQUIRED)
-    set(CUDA_NVCC_FLAGS {LEAN})
+    set(CUDA_NVCC_FLAGS -DCOMMON)
 """
 NATIVE = """
     cmake_minimum_required(VERSION 3.20)
@@ -46,6 +44,13 @@ def copy_case(box, name):
 
 def build(box, *options, **keywords):
     return box.cuweld("build", "src", "-B", "out", *options, **keywords)
+
+
+def failing_build(box, *options, **keywords):
+    """Newer versions of ninja pass the compiler's status on."""
+    done = build(box, *options, status=None, **keywords)
+    assert done.returncode != 0, done.text
+    return done
 
 
 def repairs(done):

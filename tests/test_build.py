@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 from harness import CUWELD, installed
-from projects import (GENERATORS, KERNEL, LEAN, LEGACY, MAIN, NATIVE, architectures, build, command, compiled, project,
-                      repairs, require)
+from projects import (GENERATORS, KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, compiled, failing_build,
+                      project, repairs, require)
 
 ONE_LIBRARY = "cuda_add_library(k a.cu)"
 OLD_LIBRARY = "cuda_add_library(k a.cu b.cu OPTIONS -arch=sm_20)"
@@ -30,9 +30,9 @@ def test_strict_names_the_repair_also_after_a_good_build(box):
     done = build(box)
     assert done.stdout.count("repaired  dropped-architecture") == 1
     assert "from OPTIONS, used at CMakeLists.txt:5" in done.stdout
-    assert "needed    dropped-architecture" in build(box, "--strict", status=1).text
-    assert "Unsupported gpu architecture" in build(box, "--no-strict", "--no-repair", "dropped-architecture",
-                                                   status=1).text
+    assert "needed    dropped-architecture" in failing_build(box, "--strict").text
+    done = failing_build(box, "--no-strict", "--no-repair", "dropped-architecture")
+    assert "Unsupported gpu architecture" in done.text
 
 
 def test_a_project_that_needs_nothing_passes_strict(box):
@@ -69,7 +69,7 @@ def test_debug_by_pattern(box):
 
 def test_a_compile_error_is_shown_and_gets_no_repair(box):
     project(box, LEGACY, ONE_LIBRARY, a_cu="int f() { return nonsense; }\n")
-    done = build(box, status=1)
+    done = failing_build(box)
     assert 'a.cu(1): error: identifier "nonsense" is undefined' in done.stdout
     assert repairs(done) == set() and "\x1b" not in done.text
 
@@ -77,7 +77,7 @@ def test_a_compile_error_is_shown_and_gets_no_repair(box):
 @pytest.mark.parametrize("words, message", [
     (["empty"], "there is no CMakeLists.txt in"),
     (["src", "--arch", "88000x"], "--arch: "),
-    (["src", "--arch", "990"], "cannot build sm_990"),
+    (["src", "--arch", "190"], "cannot build sm_190"),
     (["src", "--stirct"], "did you mean --strict?"),
     (["src", "--no-repair", "device-lnk"], "did you mean device-link?"),
     (["src", "--compiler", "clnag"], "did you mean clang?"),
@@ -146,7 +146,7 @@ def test_awkward_paths_and_files_saved_on_windows(box, generator):
 def test_a_character_that_nvcc_cannot_take_is_named(box):
     project(box, LEGACY, "cuda_add_library(k [[a$b/a.cu]])")
     box.write("src/a$b/a.cu", "")
-    assert "nvcc cannot take the character $" in build(box, status=1).stdout
+    assert "nvcc cannot take the character $" in failing_build(box).stdout
 
 
 def test_a_preset_keeps_its_folder_variables_and_includes(box):
@@ -177,7 +177,7 @@ def test_one_option_gives_the_layer_to_plain_cmake(box):
 
 def test_find_package_cuweld_after_the_language(box):
     project(box, NATIVE, "find_package(cuweld REQUIRED)\nadd_library(k a.cu)",
-            f"target_compile_options(k PRIVATE {LEAN})\nset_target_properties(k PROPERTIES CUDA_ARCHITECTURES 35)",
+            "set_target_properties(k PROPERTIES CUDA_ARCHITECTURES 35)",
             a_cu="")
     box.run("cmake", "-S", "src", "-B", "out", "-G", "Ninja", "-DCMAKE_CUDA_COMPILER_LAUNCHER=cuweld")
     assert repairs(box.run("ninja", cwd="out")) == {"dropped-architecture"}

@@ -2,7 +2,7 @@
 import pytest
 
 from harness import installed, tool
-from projects import KERNEL, LEAN, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs, require
+from projects import KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs, require
 
 LIBRARY = "cuda_add_library(k a.cu)"
 OLD_SHUFFLE = "__global__ void kernel(int* out) { *out = __shfl(*out, 0); }\n"
@@ -78,7 +78,7 @@ def test_the_users_own_clang_setting(box):
 
 @pytest.mark.parametrize("lists", [
     [LEGACY, "set(CUDA_SEPARABLE_COMPILATION ON)\ncuda_add_executable(app a.cu)"],
-    pytest.param([NATIVE, f"add_executable(app a.cu)\ntarget_compile_options(app PRIVATE {LEAN})"],
+    pytest.param([NATIVE, "add_executable(app a.cu)"],
                  marks=pytest.mark.slow),
 ], ids=["legacy", "native"])
 def test_cross_compiling_to_aarch64(box, lists):
@@ -94,3 +94,17 @@ def test_cross_compiling_to_aarch64(box, lists):
     build(box, "--", "--toolchain", box / "arm.cmake")
     aarch64 = (183).to_bytes(2, "little")
     assert (box / "out/app").read_bytes()[18:20] == aarch64
+
+
+def test_optional_cuda_and_the_toolkit_package_find_the_chosen_toolkit(box):
+    project(box, """
+        cmake_minimum_required(VERSION 3.20)
+        project(p CXX)
+        find_package(CUDAToolkit 12.9...<13 REQUIRED)
+        include(CheckLanguage)
+        check_language(CUDA)
+        enable_language(CUDA)
+        add_executable(app a.cu)
+        target_link_libraries(app CUDA::cudart)
+        """, a_cu=MAIN + release("12.9"))
+    assert repairs(build(box, "--toolkit", installed("cuda-12.9"))) == set()

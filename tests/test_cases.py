@@ -10,7 +10,7 @@ from projects import CASES, GENERATORS, build, copy_case, repairs
 REPAIRS = {
     "archive-for-plain-linker": "",
     "clang-legacy-library": "",
-    "clang-native-separable": "",
+    "clang-native-separable": "ptx-in-clang-link",
     "clang-without-language": "cu-without-language",
     "compile-commands": "",
     "cu-without-language": "cu-without-language",

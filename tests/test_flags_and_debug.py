@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from projects import LEAN, LEGACY, MAIN, NATIVE, build, command, copy_case, project
+from projects import LEGACY, MAIN, NATIVE, build, command, copy_case, failing_build, project
 
 
 def row(text, start):
@@ -21,7 +21,7 @@ def test_origins_and_idle_settings_of_a_legacy_source(box):
         target_compile_options(k PRIVATE -funroll-loops)
         list(APPEND CUDA_NVCC_FLAGS -G)
         """, a_cu="#error also after a failure\n")
-    build(box, status=1)
+    failing_build(box)
     text = box.cuweld("flags", "src/a.cu", "-B", "out").stdout
     assert "CUDA_NVCC_FLAGS, set at CMakeLists.txt:5" in row(text, "--use_fast_math")
     assert "COMPILE_DEFINITIONS, set at CMakeLists.txt:6" in row(text, "-DSIZE=3")
@@ -32,10 +32,10 @@ def test_origins_and_idle_settings_of_a_legacy_source(box):
 
 
 def test_origins_of_a_native_source(box):
-    project(box, NATIVE, f"""
+    project(box, NATIVE, """
         set(CMAKE_CXX_FLAGS -DHOST_ONLY)
         add_library(k a.cu)
-        target_compile_options(k PRIVATE --restrict {LEAN})
+        target_compile_options(k PRIVATE --restrict)
         """, a_cu="")
     build(box, "--arch", "80-real")
     text = box.cuweld("flags", "a.cu", "-B", "out").stdout
@@ -66,7 +66,7 @@ def test_cuda_gdb_stops_in_a_kernel_also_after_a_cache_hit(box, case):
     options = copy_case(box, case)
     for round in ("cold", "cached"):
         done = build(box, *options)
-        assert round == "cold" or "1 of 1 compile from the cache" in done.stdout
+        assert round == "cold" or re.search(r"(\d) of \1 compiles? from the cache", done.stdout)
         text = box.cuweld("debug", "app", "-B", "out", "--batch", "--ex", "set breakpoint pending on",
                           "--ex", "break main.cu:5", "--ex", "run", "--ex", "print out", "--ex", "print threadIdx",
                           status=None, timeout=100).text

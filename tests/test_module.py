@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from harness import installed, tool
-from projects import KERNEL, LEAN, LEGACY, MAIN, build, command, commands, project, repairs, require
+from projects import KERNEL, LEGACY, MAIN, build, command, commands, project, repairs, require
 
 EVERY_COMMAND = r"""
     set(CMAKE_CXX_FLAGS "-Wall -DHOST=1")
@@ -123,14 +123,14 @@ def test_include_gets_our_module_and_leaves_the_module_path(box, cmake):
         set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR})
         include(FindCUDA)
         configure_file(${CMAKE_MODULE_PATH}/a.cu b.cu)
-        """, f"cuda_add_library(k ${{CMAKE_BINARY_DIR}}/b.cu OPTIONS {LEAN})",
+        """, "cuda_add_library(k ${CMAKE_BINARY_DIR}/b.cu)",
             a_cu="", FindCUDA_cmake='message(FATAL_ERROR "too old")')
     assert repairs(build(box, "--cmake", installed(cmake) / "bin/cmake")) == {"vendored-module"}
 
 
 def test_a_module_included_by_its_path_still_gets_repaired_flags(box):
     project(box, "cmake_minimum_required(VERSION 3.5)\nproject(p CXX)\ninclude(${CMAKE_ROOT}/Modules/FindCUDA.cmake)",
-            f"cuda_add_library(k a.cu OPTIONS {LEAN} -arch=sm_20)", a_cu="")
+            "cuda_add_library(k a.cu OPTIONS -arch=sm_20)", a_cu="")
     assert repairs(build(box)) == {"dropped-architecture"}
 
 

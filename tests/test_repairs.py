@@ -4,7 +4,7 @@ import re
 import pytest
 
 from harness import REPOSITORY, has_gpu
-from projects import (GENERATORS, KERNEL, LEAN, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs,
+from projects import (GENERATORS, KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs,
                       require)
 
 
@@ -34,7 +34,7 @@ def test_every_spelling_of_a_dropped_architecture(box):
 @pytest.mark.skipif(has_gpu(), reason="there is a GPU")
 @pytest.mark.parametrize("lists", [
     [LEGACY, "cuda_select_nvcc_arch_flags(FLAGS Auto)\ncuda_add_library(k a.cu OPTIONS ${FLAGS})"],
-    ["set(CMAKE_CUDA_ARCHITECTURES native)", NATIVE, f"add_library(k a.cu)\ntarget_compile_options(k PRIVATE {LEAN})"],
+    ["set(CMAKE_CUDA_ARCHITECTURES native)", NATIVE, "add_library(k a.cu)"],
 ], ids=["Auto", "native"])
 def test_native_without_a_gpu(box, lists):
     project(box, *lists, a_cu="")
@@ -55,7 +55,7 @@ def test_paths_of_the_authors_machine(box):
         set(CUDA_TOOLKIT_ROOT_DIR /usr/local/cuda-7.5)
         find_package(CUDA REQUIRED)
         set(CUDA_HOST_COMPILER /usr/bin/gcc-4.8)
-        """, f"cuda_add_library(k a.cu OPTIONS {LEAN})", a_cu="")
+        """, "cuda_add_library(k a.cu)", a_cu="")
     assert repairs(build(box)) == {"missing-toolkit", "host-compiler"}
 
 
@@ -163,7 +163,7 @@ def test_removed_thrust_names(box):
 
 @pytest.mark.parametrize("generator", GENERATORS)
 def test_cu_files_beside_others_are_claimed_only_when_the_link_needs_them(box, generator):
-    project(box, f"cmake_minimum_required(VERSION 3.5)\nproject(p CXX)\nset(CUDA_NVCC_FLAGS {LEAN})", """
+    project(box, "cmake_minimum_required(VERSION 3.5)\nproject(p CXX)", """
         add_executable(editor e.cpp notes.cu)
         add_subdirectory(sub)
         """, e_cpp=MAIN, notes_cu="#error only for the editor\n", m_cpp="int answer(); int main() { return answer(); }\n",
@@ -174,14 +174,15 @@ def test_cu_files_beside_others_are_claimed_only_when_the_link_needs_them(box, g
 
 
 def test_an_object_library_without_the_language(box):
-    project(box, f"cmake_minimum_required(VERSION 3.5)\nproject(p CXX)\nset(CUDA_NVCC_FLAGS {LEAN})",
-            "add_library(k OBJECT a.cu)\nadd_executable(app $<TARGET_OBJECTS:k>)", a_cu="int main() { return 5; }\n")
+    project(box, "cmake_minimum_required(VERSION 3.5)\nproject(p CXX)",
+            "add_library(k OBJECT a.cu part.cu)\nadd_executable(app $<TARGET_OBJECTS:k>)",
+            a_cu='#include "part.cu"\n', part_cu="int main() { return 5; }\n")
     build(box)
     box.run(box / "out/app", status=5)
 
 
 def test_stale_nvcc_flags_do_not_break_a_native_target(box):
-    project(box, NATIVE, f"set(CUDA_NVCC_FLAGS {LEAN} -std=c++11 -DN=1 stray -O2)", """
+    project(box, NATIVE, "set(CUDA_NVCC_FLAGS -std=c++11 -DN=1 stray -O2)", """
         add_library(k a.cu)
         target_compile_options(k PRIVATE -std=c++17 -O2)
         """, a_cu=KERNEL + require("N == 1 && __cplusplus == 201703L"))

@@ -62,6 +62,10 @@ Arguments extract_host_standards(Arguments& arguments) {
   return standards;
 }
 
+bool is_relocatable(const Arguments& arguments) {
+  return has(arguments, Role::compile_relocatable) || last_value(arguments, Role::relocatable) == "true";
+}
+
 std::string cuda_source_of(const Arguments& arguments) {
   const bool all_are_cuda = last_value(arguments, Role::language) == "cu";
   for (const auto& argument : arguments) {

@@ -24,6 +24,7 @@ Words host_words_of(const Argument& argument);
 // Takes the host compiler's -std flags out of every -Xcompiler, and returns each as an argument of its own.
 Arguments extract_host_standards(Arguments& arguments);
 
+bool is_relocatable(const Arguments& arguments);
 // The first input that nvcc compiles as CUDA; empty if there is none.
 std::string cuda_source_of(const Arguments& arguments);
 

@@ -19,7 +19,8 @@ std::string configured_text(const Options& options) {
 }
 
 std::optional<toolchain::Version> version_of_cmake(const Path& cmake) {
-  return toolchain::version_after(toolchain::ask({cmake, "--version"}).value_or(""), "version");
+  const std::string answer = toolchain::ask({cmake, "--version"}).value_or("");
+  return answer.starts_with("cmake") ? toolchain::version_after(answer, "version") : std::nullopt;
 }
 
 Result<Path> cmake_for(const Options& options) {

@@ -142,6 +142,10 @@ repair::Command prepare(const Settings& settings, const CudaCall& call, repair::
   repair::keep_last_of_repeated(command);
   repair::resolve_native(command);
   repair::raise_dropped_architectures(command);
+  if (!settings.clang.empty() && settings.architectures.empty()) {
+    repair::replace_ptx_in_clang_link(command, settings.clang_major);
+    add_clangs_default_ptx(command);
+  }
   return command;
 }
 

@@ -87,6 +87,16 @@ std::vector<flags::ArchitectureChoice> all_choices(const toolchain::Toolkit& too
   return choices;
 }
 
+void add_clangs_default_ptx(repair::Command& command) {
+  const auto codes = flags::requested_code(command.arguments).value_or(std::vector<flags::GpuCode>{});
+  const bool only_machine_code = std::ranges::all_of(codes, [](const flags::GpuCode& code) {
+    return code.kind == flags::GpuCode::Kind::machine_code;
+  });
+  if (codes.empty() || !only_machine_code || !flags::has(command.arguments, Role::compile) || flags::is_relocatable(command.arguments)) return;
+  const flags::Architecture newest = std::ranges::max(codes, {}, &flags::GpuCode::architecture).architecture;
+  append(command.arguments, flags::generate_code_arguments({{newest, false, true}}, "clang's default"));
+}
+
 void respell_clang_flags(repair::Command& command) {
   flags::Arguments respelled;
   for (auto& argument : command.arguments) {

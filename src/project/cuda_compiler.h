@@ -21,6 +21,8 @@ CompilerRun run_cuda_compiler(const Settings& settings, const flags::Arguments& 
 flags::Arguments with_remedies(flags::Arguments arguments, const std::vector<repair::Remedy>& remedies);
 // What `all` or `all-major` means to this toolkit.
 std::vector<flags::ArchitectureChoice> all_choices(const toolchain::Toolkit& toolkit, std::string_view name);
+// An object of clang's carries PTX beside its machine code unless the user says otherwise.
+void add_clangs_default_ptx(repair::Command& command);
 // Rewrites the flags of a user who chose clang in CMake, which believes that it talks to nvcc.
 void respell_clang_flags(repair::Command& command);
 

@@ -39,6 +39,8 @@ constexpr auto repair_kinds = std::to_array<Kind>({
      "to choose, pass --arch; to make it last, run `cuweld migrate`"},
     {"native-without-gpu", "With no GPU, native and Auto become the toolkit's oldest architecture, with PTX.",
      "to choose, pass --arch"},
+    {"ptx-in-clang-link", "clang's device link keeps no PTX, so machine code for the later GPUs stands in for it.",
+     "to build less, pass --arch"},
     {"architecture-names", "cuda_select_nvcc_arch_flags takes architectures that are newer than FindCUDA.",
      by_migrating},
     {"nvcc-flags-on-native-target", "CUDA_NVCC_FLAGS reach the targets of the CUDA language, which ignore them.",

@@ -43,6 +43,7 @@ void replace_missing_host_compiler(Command& command);
 void keep_last_of_repeated(Command& command);
 void resolve_native(Command& command);
 void raise_dropped_architectures(Command& command);
+void replace_ptx_in_clang_link(Command& command, int clang_major);
 void keep_kernel_linkage(Command& command);
 // Admits kernel-linkage if the object shows that it mattered.
 void report_kernel_linkage(Command& command, const Words& undefined_symbols, std::string_view source_text);
