@@ -161,6 +161,13 @@ def test_removed_thrust_names(box):
     box.run(box / "out/app", status=6)
 
 
+@pytest.mark.slow
+def test_macros_that_stub_out_nvtx(box):
+    project(box, LEGACY, "cuda_add_library(k a.cu)",
+            a_cu="#define nvtxRangePop()\n#include <cub/device/device_for.cuh>\n")
+    assert repairs(build(box)) == {"nvtx-in-cub"}
+
+
 @pytest.mark.parametrize("generator", GENERATORS)
 def test_cu_files_beside_others_are_claimed_only_when_the_link_needs_them(box, generator):
     project(box, "cmake_minimum_required(VERSION 3.5)\nproject(p CXX)", """

@@ -30,7 +30,8 @@ Result<int> run_layer(const Words& words) {
   if (configure_steps.contains(step)) return run_configure_step(configure_steps.at(step), words[1]);
 
   CUWELD_TRY(const project::Job job, project::read_job(words[1]));
-  if (const Path sdk = job.fields.one("CUDA_SDK_ROOT_DIR"); sdk.is_absolute()) os::set_variable("CUDA_SDK_ROOT_DIR", sdk);
+  if (const Path sdk = job.fields.one("CUDA_SDK_ROOT_DIR"); sdk.is_absolute())
+    os::set_variable("CUDA_SDK_ROOT_DIR", sdk);
   const Words rest(words.begin() + 2, words.end());
   if (step == "compile" && !rest.empty()) return project::compile_for_target(job, rest);
   if (step == "link" && !rest.empty()) return project::link_for_target(job, rest);

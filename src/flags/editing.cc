@@ -19,6 +19,9 @@ Arguments extract_architectures(Arguments& arguments) {
 }
 
 Argument single_item(Role role, std::string_view item, std::string_view origin) {
+  // In a path nvcc takes quotes and no backslash, and in a definition the reverse.
+  if (role != Role::define)
+    return make_argument(role, contains(item, ",") ? formatted("\"{}\"", item) : std::string(item), origin);
   std::string escaped;
   bool quoted = false;
   for (const char c : item) {

@@ -15,7 +15,8 @@ TEST(LegacyWords, SplitAsCMakeDoesTheSecondTime) {
 }
 
 RC_GTEST_PROP(Editing, AHostWordSurvivesNvcc, ()) {
-  const auto word = *rc::gen::nonEmpty(rc::gen::container<std::string>(rc::gen::elementOf(std::string("a-=, \"'\\$;"))));
+  const auto word =
+      *rc::gen::nonEmpty(rc::gen::container<std::string>(rc::gen::elementOf(std::string("a-=, \"'\\$;"))));
   RC_ASSERT(host_words_of(host_argument(word, "")) == Words{word});
 }
 

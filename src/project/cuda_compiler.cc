@@ -89,10 +89,11 @@ std::vector<flags::ArchitectureChoice> all_choices(const toolchain::Toolkit& too
 
 void add_clangs_default_ptx(repair::Command& command) {
   const auto codes = flags::requested_code(command.arguments).value_or(std::vector<flags::GpuCode>{});
-  const bool only_machine_code = std::ranges::all_of(codes, [](const flags::GpuCode& code) {
-    return code.kind == flags::GpuCode::Kind::machine_code;
-  });
-  if (codes.empty() || !only_machine_code || !flags::has(command.arguments, Role::compile) || flags::is_relocatable(command.arguments)) return;
+  const bool only_machine_code = std::ranges::all_of(
+      codes, [](const flags::GpuCode& code) { return code.kind == flags::GpuCode::Kind::machine_code; });
+  if (codes.empty() || !only_machine_code || !flags::has(command.arguments, Role::compile) ||
+      flags::is_relocatable(command.arguments))
+    return;
   const flags::Architecture newest = std::ranges::max(codes, {}, &flags::GpuCode::architecture).architecture;
   append(command.arguments, flags::generate_code_arguments({{newest, false, true}}, "clang's default"));
 }

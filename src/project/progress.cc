@@ -16,7 +16,8 @@ bool is_step(std::string_view line) {
 bool is_chatter(std::string_view line) {
   return line.starts_with("-- Detecting ") ||
          (line.starts_with("-- Check for working ") && line.ends_with("skipped\n")) ||
-         line.starts_with("The --no-warn-unused-cli") || line.starts_with("Not searching for unused") || line.ends_with("/detail/initial_cache.cmake\n");
+         line.starts_with("The --no-warn-unused-cli") || line.starts_with("Not searching for unused") ||
+         line.ends_with("/detail/initial_cache.cmake\n");
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ Result<int> compile_for_target(const Job& job, const Words& command) {
   const size_t host = std::min(position_of("CMAKE_C_COMPILER"), position_of("CMAKE_CXX_COMPILER"));
   if (host < cuda) return compile_host(job, command, host);
   // find_package(cuweld) may have come after CMake set itself up for clang, whose commands then need no translation.
-  if (cuda == command.size() || contains(Path(command[cuda]).filename().native(), "clang")) return tl::unexpected(os::replace_process({.words = command}));
+  if (cuda == command.size() || contains(Path(command[cuda]).filename().native(), "clang"))
+    return tl::unexpected(os::replace_process({.words = command}));
 
   const auto compiler = command.begin() + static_cast<ptrdiff_t>(cuda);
   if (std::all_of(command.begin(), compiler, is_compiler_cache))

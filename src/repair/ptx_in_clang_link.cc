@@ -8,7 +8,9 @@ void replace_ptx_in_clang_link(Command& command, int clang_major) {
   using flags::GpuCode;
   constexpr int first_clang_with_blackwell = 20;
   auto codes = flags::requested_code(command.arguments);
-  if (!codes || !flags::is_relocatable(command.arguments) || flags::has(command.arguments, flags::Role::compile_device_only)) return;
+  if (!codes || !flags::is_relocatable(command.arguments) ||
+      flags::has(command.arguments, flags::Role::compile_device_only))
+    return;
   if (codes->empty()) *codes = code_for({{command.toolkit.default_architecture()}});
   const auto ptx = std::ranges::find(*codes, GpuCode::Kind::ptx, &GpuCode::kind);
   if (ptx == codes->end() || ptx->architecture.variant != flags::Architecture::Variant::plain) return;
@@ -16,13 +18,15 @@ void replace_ptx_in_clang_link(Command& command, int clang_major) {
   const flags::Architecture oldest = ptx->architecture;
   Words added;
   for (const flags::Architecture later : {flags::Architecture{60}, {70}, {80}, {90}, {100}, {120}}) {
-    const bool buildable = command.toolkit.builds(later) && (later.number < 100 || clang_major >= first_clang_with_blackwell);
+    const bool buildable =
+        command.toolkit.builds(later) && (later.number < 100 || clang_major >= first_clang_with_blackwell);
     if (later <= oldest || !buildable || std::ranges::count(*codes, later, &GpuCode::architecture) > 0) continue;
     codes->push_back({GpuCode::Kind::machine_code, later, later});
     added.push_back(later.sm());
   }
   const std::string change = formatted("clang's device link keeps no PTX; building {} in its place", join(added, ", "));
-  if (!added.empty() && command.admit("ptx-in-clang-link", change, "")) command.set_code(*codes, origin_of_repair("ptx-in-clang-link"));
+  if (!added.empty() && command.admit("ptx-in-clang-link", change, ""))
+    command.set_code(*codes, origin_of_repair("ptx-in-clang-link"));
 }
 
 }  // namespace cuweld::repair
