@@ -23,7 +23,8 @@ def offer(box, *folders):
 def test_toolkit_by_version(box, version):
     offer(box, "cuda-" + version)
     project(box, LEGACY, "set(CUDA_SEPARABLE_COMPILATION ON)\ncuda_add_executable(app a.cu m.cpp OPTIONS -arch=sm_35)",
-            a_cu=KERNEL + release(version), m_cpp="#include <cuda_runtime_api.h>\nint main() { return cudaDeviceProp().clockRate; }")
+            a_cu=KERNEL + release(version),
+            m_cpp="#include <cuda_runtime_api.h>\nint main() { return cudaDeviceProp().clockRate; }")
     expected = {"dropped-architecture"} | ({"removed-runtime-calls"} if version == "13.2" else set())
     assert repairs(build(box, "--toolkit", version)) == expected
     assert architectures(box, "a.cu")[0] == ("sm_75" if version == "13.2" else "sm_50")

@@ -27,7 +27,8 @@ def test_every_spelling_of_a_dropped_architecture(box):
         """, a_cu="", b_cu="", c_cu="", d_cu="", e_cu="")
     text = build(box).stdout
     assert "lock-step" in text and "the macro CUDA_ARCH=61 still carries the old number" in text
-    assert [architectures(box, name) for name in ("a.cu", "b.cu", "c.cu")] == [["sm_75", "compute_75"]] * 2 + [["sm_80"]]
+    assert architectures(box, "a.cu") == architectures(box, "b.cu") == ["sm_75", "compute_75"]
+    assert architectures(box, "c.cu") == ["sm_80"]
     assert "compute_75" in command(box, "d.cu") and "sm_75" in command(box, "e.cu")
 
 
@@ -111,7 +112,8 @@ OLD_CALLS = """
       char* data;
       struct cudaDeviceProp gpu;
       if (sched_getcpu() < 0 || cudaMallocManaged((void**)&data, 4096, cudaMemAttachGlobal)) return 77;
-      return cudaMemAdvise(data, 4096, cudaMemAdviseSetPreferredLocation, 0) || cudaMemPrefetchAsync(data, 4096, 0, 0) ||
+      return cudaMemAdvise(data, 4096, cudaMemAdviseSetPreferredLocation, 0) ||
+             cudaMemPrefetchAsync(data, 4096, 0, 0) ||
              cudaMemPrefetchAsync(data, 4096, cudaCpuDeviceId, 0) || cudaThreadSynchronize() ||
              cudaGetDeviceProperties(&gpu, 0) || gpu.clockRate <= 0 || gpu.computeMode != cudaComputeModeDefault;
     }
@@ -173,9 +175,10 @@ def test_cu_files_beside_others_are_claimed_only_when_the_link_needs_them(box, g
     project(box, "cmake_minimum_required(VERSION 3.5)\nproject(p CXX)", """
         add_executable(editor e.cpp notes.cu)
         add_subdirectory(sub)
-        """, e_cpp=MAIN, notes_cu="#error only for the editor\n", m_cpp="int answer(); int main() { return answer(); }\n",
-            a_cu="int answer() { return N; }\n")
-    box.write("src/sub/CMakeLists.txt", "add_executable(app ../m.cpp ../a.cu)\ntarget_compile_definitions(app PRIVATE N=7)")
+        """, e_cpp=MAIN, notes_cu="#error only for the editor\n",
+            m_cpp="int answer(); int main() { return answer(); }\n", a_cu="int answer() { return N; }\n")
+    box.write("src/sub/CMakeLists.txt",
+              "add_executable(app ../m.cpp ../a.cu)\ntarget_compile_definitions(app PRIVATE N=7)")
     assert repairs(build(box, "-G", generator)) == {"cu-without-language"}
     box.run(box / "out/sub/app", status=7)
 

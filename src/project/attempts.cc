@@ -33,8 +33,12 @@ std::vector<Remedy> remedies_after(const Attempts& attempts, const run::Outcome&
 
 void add_dependency(const Attempts& attempts, const Path& file) {
   if (attempts.dependency_file.empty()) return;
+  // ninja 1.11 misreads some characters there, so the build folder's own path stays out where it can.
+  const Path& top = attempts.settings.build_directory;
+  const bool runs_at_top = os::current_directory() == top;
   if (auto rules = os::read_file(attempts.dependency_file)) {
-    (void)os::write_atomically(attempts.dependency_file, with_dependency(std::move(*rules), file));
+    const Path named = runs_at_top ? file.lexically_relative(top) : file;
+    (void)os::write_atomically(attempts.dependency_file, with_dependency(std::move(*rules), named));
   }
 }
 

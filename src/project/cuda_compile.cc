@@ -42,7 +42,7 @@ std::string note_on_paths(const flags::Arguments& arguments) {
     const std::string& path = argument.value;
     const bool enclosed = path.size() > 1 && path.front() == '"' && path.back() == '"';
     const size_t at = path.find_first_of(is_folder ? (enclosed ? "$`'" : "$`'\"") : "$`");
-    if (at == std::string::npos) continue;
+    if (at == std::string::npos || contains(path, "$<")) continue;
     return formatted("cuweld: note: nvcc cannot take the character {} in the path {}; rename the folder or file\n",
                      path[at], path);
   }

@@ -7,6 +7,7 @@
 #include "flags/editing.h"
 #include "flags/legacy_words.h"
 #include "os/files.h"
+#include "plan/make_rules.h"
 
 namespace cuweld::project {
 namespace {
@@ -215,7 +216,14 @@ Result<int> compile_legacy_source(const Job& job, const LegacyRule& rule) {
       argument = flags::single_item(argument.role, os::absolute_path(argument.value).native(), argument.origin);
     }
   }
-  return compile_cuda(job.settings, call, ledger);
+  CUWELD_TRY(const int status, compile_cuda(job.settings, call, ledger));
+  // nvcc leaves spaces in the rule's target unescaped, and make would then tie the headers to nothing.
+  const std::string& target = rule.output.native();
+  const std::string escaped = plan::escaped_for_make(target);
+  const std::string rules = escaped == target ? "" : os::read_file(rule.dependency_file).value_or("");
+  if (rules.starts_with(target))
+    CUWELD_CHECK(os::write_atomically(rule.dependency_file, escaped + rules.substr(target.size())));
+  return status;
 }
 
 Result<int> link_legacy_device_code(const Job& job, const Path& output, const Words& objects) {
