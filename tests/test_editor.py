@@ -65,14 +65,19 @@ def test_clangd_reads_legacy_and_native_sources_even_after_a_failed_build(box):
         project(p CXX CUDA)
         find_package(CUDA REQUIRED)
         include_directories("my include")
-        cuda_add_library(legacy legacy.cu OPTIONS -DSIZE=4 -Xcompiler -fno-var-tracking,-DHOST=1 -Xcudafe -w)
+        cuda_add_library(legacy legacy.cu OPTIONS -DSIZE=4
+                         -Xcompiler -fno-var-tracking,-DHOST=1,-fopenmp -Xcudafe -w -G)
         add_library(broken broken.cpp)
         add_dependencies(broken legacy)
         add_library(native native.cu)
-        target_compile_options(native PRIVATE -DSIZE=4 -Xcompiler=-DHOST=1 --use_fast_math)
+        target_compile_options(native PRIVATE -DSIZE=4 -Xcompiler=-DHOST=1,-fopenmp --use_fast_math -G)
         add_dependencies(native broken)
     """)
-    box.write("my include/tile.h", "struct Tile { int cells[SIZE + HOST]; };")
+    box.write("my include/tile.h", """
+        #if defined(_OPENMP) && defined(__CUDACC_DEBUG__)
+        struct Tile { int cells[SIZE + HOST]; };
+        #endif
+    """)
     box.write("broken.cpp", "broken")
     for name in "legacy", "native":
         box.write(f"{name}.cu", """

@@ -49,8 +49,8 @@ def test_nvcc_off_path(box):
 
 def test_host_compiler_too_new(box):
     nvcc = installed("cuda-12.9") / "bin/nvcc"
-    assert "gcc up to 14" in only(compiled(box, "", "-ccbin", fakes.future_gcc(box), nvcc=nvcc), "host-compiler-too-new")
-    assert "clang up to 19" in only(compiled(box, "", "-ccbin", tool("clang++-22"), nvcc=nvcc), "host-compiler-too-new")
+    for host, limit in (fakes.future_gcc(box), "gcc up to 14"), (tool("clang++-22"), "clang up to 19"):
+        assert limit in only(compiled(box, "", "-ccbin", host, nvcc=nvcc), "host-compiler-too-new")
 
 
 def test_glibc_that_declares_cospi(box):
@@ -213,7 +213,8 @@ def test_names(box):
 @pytest.mark.parametrize("megabytes", [16, pytest.param(1000, marks=pytest.mark.slow)])
 def test_memory_does_not_grow_with_the_log(box, megabytes):
     def peak(size):
-        with subprocess.Popen([CUWELD, "explain"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=box.root) as child:
+        pipe = subprocess.PIPE
+        with subprocess.Popen([CUWELD, "explain"], stdin=pipe, stdout=pipe, cwd=box.root) as child:
             for block in range(size):
                 child.stdin.write(b"".join(b"a.o: undefined reference to `f%d_%d'\n" % (block, line)
                                            for line in range(2000)) + b"x" * 930_000 + b"\n")

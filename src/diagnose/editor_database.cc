@@ -18,8 +18,10 @@ using flags::Role;
 // Of the host compiler's flags, those that change how a source reads. clangd reports others of gcc's as errors.
 flags::Arguments host_flags_that_matter(const Words& words) {
   flags::Arguments kept;
-  const Words prefixes =
-      split("-D -U -I -std= -march= -mavx -msse -mfma -mf16c -mbmi -pthread -fno-exceptions -fno-rtti", " ");
+  const Words prefixes = split(
+      "-D -U -I -std= -march= -mavx -msse -mfma -mf16c -mbmi -pthread -fopenmp -funsigned-char -fno-exceptions "
+      "-fno-rtti",
+      " ");
   for (size_t i = 0; i < words.size(); ++i) {
     const bool takes_next =
         has_element(Words{"-D", "-U", "-I", "-isystem", "-include"}, words[i]) && i + 1 < words.size();
@@ -34,7 +36,7 @@ flags::Arguments host_flags_that_matter(const Words& words) {
 // An editor reads each file once, so one architecture is kept.
 flags::Arguments for_reading(const flags::Arguments& arguments, const Path& source) {
   constexpr std::array kept_roles{Role::define,      Role::undefine, Role::include_path, Role::system_include_path,
-                                  Role::pre_include, Role::standard, Role::optimize};
+                                  Role::pre_include, Role::standard, Role::optimize,     Role::device_debug};
   flags::Arguments kept = flags::parse_nvcc({"-c", "-x", "cu"});
   for (const auto& argument : arguments) {
     const bool sets_macro = argument.spec != nullptr &&

@@ -26,8 +26,9 @@ class SignIndex {
         if (literal.size() > longest.size()) longest = literal;
         rest.remove_prefix(std::min(rest.size(), literal.size() + 2));
       }
-      buckets_[bucket_of(longest.data())].push_back({longest, row});
-      used_[bucket_of(longest.data())] = true;
+      const size_t bucket = bucket_of(std::string(longest).c_str());
+      buckets_[bucket].push_back({longest, row});
+      used_[bucket] = true;
     }
   }
 

@@ -144,6 +144,8 @@ class ClangTranslator {
   }
 
   void add_host_word(const std::string& word) {
+    // nvcc's device passes see the macro too; clang's would not.
+    if (word == "-fopenmp") add("-Xarch_device -D_OPENMP=202011");
     if (is_for_host_pass_only(word)) add("-Xarch_host");
     command_.words.push_back(word);
   }

@@ -9,7 +9,7 @@ namespace cuweld::toolchain {
 Result<std::string> ask(const Words& words) {
   const os::EnvironmentChanges plain{{"LC_ALL", "C"}, {"NVCC_PREPEND_FLAGS", {}}, {"NVCC_APPEND_FLAGS", {}}};
   CUWELD_TRY(const auto finished, os::run_captured({.words = words, .environment = plain}));
-  const std::string text = finished.out + finished.err;
+  std::string text = finished.out + finished.err;
   if (finished.status == 0) return text;
   const auto lines = lines_of(trim(text));
   if (lines.empty()) return fail("it exits with status {}", finished.status);

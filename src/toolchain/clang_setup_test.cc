@@ -20,6 +20,9 @@ class RealClang : public testing::Test {
     toolkit_ = choice->toolkit;
     clang_ = found->compiler;
     ASSERT_TRUE(os::write_file(folder_.path() / "k.cu", R"(
+        #if defined(NEEDS_OPENMP) && !defined(_OPENMP)
+        #error a host flag did not reach this pass
+        #endif
         extern "C" __global__ void k(float* p) { p[0] = sqrtf(p[1]); p[2] = p[3] / p[4]; p[5] = p[6] * p[7] + p[8]; }
         int main() { return __CUDACC_VER_MAJOR__ < 9; })"));
   }
@@ -55,7 +58,7 @@ class RealClang : public testing::Test {
 TEST_F(RealClang, ArithmeticIsAsPreciseAsNvccs) {
   using testing::HasSubstr;
   if (clang_.major < 21) GTEST_SKIP() << "its sqrtf is always approximate";
-  EXPECT_THAT(compile("-ptx -arch=sm_80"),
+  EXPECT_THAT(compile("-ptx -arch=sm_80 -Xcompiler -fopenmp -DNEEDS_OPENMP"),
               AllOf(HasSubstr("sqrt.rn.f32"), HasSubstr("div.rn.f32"), HasSubstr("fma.rn")));
   EXPECT_THAT(
       compile("-ptx -arch=sm_80 --use_fast_math --fmad=false -lineinfo"),

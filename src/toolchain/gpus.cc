@@ -1,5 +1,7 @@
 #include "toolchain/gpus.h"
 
+#include <cstdlib>
+
 #include "os/environment.h"
 #include "toolchain/ask.h"
 
@@ -45,7 +47,9 @@ std::vector<Gpu> parse_gpus(std::string_view listing, const std::optional<std::s
 std::vector<Gpu> find_gpus(const Toolkit* toolkit) {
   if (const auto smi = find_smi()) {
     const auto listing = ask({*smi, "--query-gpu=name,compute_cap,uuid", "--format=csv,noheader"});
-    if (listing) return parse_gpus(*listing, os::variable("CUDA_VISIBLE_DEVICES"));
+    // Here an empty value is not the same as none: it hides every GPU.
+    const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+    if (listing) return parse_gpus(*listing, visible != nullptr ? std::optional<std::string>(visible) : std::nullopt);
   }
   return toolkit != nullptr ? probe_with_toolkit(*toolkit) : std::vector<Gpu>{};
 }

@@ -14,6 +14,7 @@ TEST(Gpus, AreThoseThatTheVariableLeaves) {
     return join(names, " ");
   };
   EXPECT_EQ(visible({}), "75 120");
+  EXPECT_EQ(visible(""), "");
   EXPECT_EQ(visible("1,0"), "120 75");
   EXPECT_EQ(visible("GPU-b"), "120");
   EXPECT_EQ(visible("0,-1,1"), "75");
