@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from engine import KERNEL, LEAN, compiled, counters, own_schedule, ptx, shimmed_nvcc, was_hit, why
+from engine import KERNEL, LEAN, TWO_ARCHITECTURES, compiled, counters, own_schedule, ptx, shimmed_nvcc, was_hit, why
 from harness import CUWELD, Sandbox, tool
 
 MARK = b"710001"
@@ -81,7 +81,8 @@ def test_a_kill_at_each_stage_of_a_store_write(box, call):
 
 def test_a_step_killed_for_memory_runs_again(box):
     box.write("armed", "")
-    assert MARK in compiled(box, nvcc=shimmed_nvcc(box, cicc="rm armed 2>/dev/null && kill -9 $$"))
+    nvcc = shimmed_nvcc(box, cicc="rm armed 2>/dev/null && kill -9 $$")
+    assert MARK in compiled(box, *TWO_ARCHITECTURES, nvcc=nvcc)
     assert counters(box)["steps-rerun-alone"] == 1 and counters(box)["misses"] == 1
 
 

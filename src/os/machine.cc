@@ -2,6 +2,7 @@
 
 #include <sched.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -55,6 +56,8 @@ Allowance allowance() {
   }
   return result;
 }
+
+uint32_t session_id() { return ::getsid(0); }
 
 int cores_at_rest() {
   // The fourth field is "running/all", and counts us.

@@ -73,7 +73,10 @@ std::string value_of_fact(const Context& context, const std::string& name) {
 
 bool Conditions::require_file(const Context& context, const std::string& path) {
   auto file = context.digests.of(path);
-  if (!file) return false;
+  const auto status = os::status_of(path);
+  if (!file || !status) return false;
+  // The digest may date from before the compile, and the file have changed since.
+  if (status->stamp() != file->stamp && os::digest_of_file(path) != file->digest) return false;
   file->path = context.roots.portable_path(path);
   files.push_back(std::move(*file));
   return true;

@@ -24,7 +24,7 @@ struct Conditions {
   std::map<std::string, Absences> folders;
   std::map<std::string, std::string> facts;
 
-  // False if the file cannot be read.
+  // False if the file cannot be read, or has changed since this compile first read it.
   bool require_file(const Context& context, const std::string& path);
   void require_fact(const Context& context, const std::string& name);
   void merge(const Conditions& other);

@@ -12,10 +12,11 @@ bool is_live(int64_t posted_ns, int64_t now_ns) {
 
 }  // namespace
 
-ScheduleBoard::ScheduleBoard(const Path& file, uint64_t core_mask)
+ScheduleBoard::ScheduleBoard(const Path& file, uint64_t core_mask, uint64_t build)
     : memory_(file, row_count * sizeof(Row)),
       rows_(static_cast<Row*>(memory_.data()), row_count),
-      core_mask_(core_mask) {}
+      core_mask_(core_mask),
+      build_(build) {}
 
 ScheduleBoard::~ScheduleBoard() {
   if (own_ != nullptr) own_->posted_ns.compare_exchange_strong(posted_ns_, 0);
@@ -31,6 +32,7 @@ void ScheduleBoard::post(const Load& load, int64_t now_ns) {
   posted_ns_ = now_ns;
   if (own_ == nullptr) return;
   own_->core_mask = core_mask_;
+  own_->build = build_;
   own_->steps = load.steps;
   own_->memory = load.memory;
   own_->waiting_priority = load.waiting_priority;
@@ -43,6 +45,7 @@ OthersLoad ScheduleBoard::others(int64_t priority, int64_t now_ns) const {
     if (&row == own_ || !is_live(row.posted_ns, now_ns)) continue;
     others.memory += row.memory;
     others.someone_wants_all |= row.wants_all != 0;
+    if (row.build == build_) others.steps_of_our_build += row.steps;
     if ((row.core_mask & core_mask_) == 0) continue;
     ++others.launchers;
     others.steps += row.steps;

@@ -21,6 +21,7 @@ struct Load {
 struct OthersLoad {
   int launchers = 0;
   int64_t steps = 0;
+  int64_t steps_of_our_build = 0;
   uint64_t memory = 0;
   int waiting_ahead = 0;
   bool someone_wants_all = false;
@@ -28,7 +29,7 @@ struct OthersLoad {
 
 class ScheduleBoard {
  public:
-  ScheduleBoard(const Path& file, uint64_t core_mask);
+  ScheduleBoard(const Path& file, uint64_t core_mask, uint64_t build = 0);
   ScheduleBoard(const ScheduleBoard&) = delete;
   ScheduleBoard& operator=(const ScheduleBoard&) = delete;
   ~ScheduleBoard();
@@ -43,6 +44,7 @@ class ScheduleBoard {
   struct Row {
     std::atomic<int64_t> posted_ns;
     std::atomic<uint64_t> core_mask;
+    std::atomic<uint64_t> build;
     std::atomic<int64_t> steps;
     std::atomic<uint64_t> memory;
     std::atomic<int64_t> waiting_priority;
@@ -53,6 +55,7 @@ class ScheduleBoard {
   os::SharedMemory memory_;
   std::span<Row> rows_;
   uint64_t core_mask_;
+  uint64_t build_;
   Row* own_ = nullptr;
   int64_t posted_ns_ = 0;
 };

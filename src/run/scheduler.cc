@@ -1,5 +1,7 @@
 #include "run/scheduler.h"
 
+#include <climits>
+
 #include "base/text.h"
 #include "os/environment.h"
 
@@ -11,14 +13,15 @@ using namespace std::chrono_literals;
 os::Allowance allowance_under(const os::Jobserver& jobserver) {
   os::Allowance allowance = os::allowance();
   const auto asked = parse_number(os::variable("CUWELD_JOBS").value_or(""));
-  const int limit = asked.value_or(std::min(jobserver.job_limit().value_or(allowance.cores), allowance.cores));
-  allowance.cores = std::max(1, limit);
+  allowance.cores = std::max(allowance.cores, asked.value_or(0));
+  allowance.jobs = std::max(0, asked.value_or(jobserver.job_limit().value_or(0)));
+  allowance.build = (uint64_t{os::session_id()} << 32U) + allowance.jobs;
   return allowance;
 }
 
 Path board_file() {
   const auto folder = os::private_temporary_directory();
-  return folder ? *folder / "schedule-v1" : Path();
+  return folder ? *folder / "schedule-1" : Path();
 }
 
 }  // namespace
@@ -28,9 +31,10 @@ bool may_start(const Demand& demand, const Load& own, const OthersLoad& others, 
   const int64_t running = own.steps + others.steps;
   const uint64_t reserved = own.memory + others.memory;
   const bool nothing_runs = running == 0 && reserved == 0;
-  if (demand.alone) return nothing_runs && others.waiting_ahead == 0;
+  if (demand.alone) return nothing_runs;
   if (own.wants_all || others.someone_wants_all) return false;
   if (running + others.waiting_ahead >= allowance.cores) return false;
+  if (allowance.jobs > 0 && own.steps + others.steps_of_our_build >= allowance.jobs) return false;
   // However large a step is, it must get its turn.
   return nothing_runs || (reserved + demand.memory <= allowance.memory / 10 * 9 && demand.memory <= available_memory);
 }
@@ -38,7 +42,7 @@ bool may_start(const Demand& demand, const Load& own, const OthersLoad& others, 
 Scheduler::Scheduler()
     : jobserver_(os::variable("MAKEFLAGS").value_or("")),
       allowance_(allowance_under(jobserver_)),
-      board_(board_file(), allowance_.core_mask),
+      board_(board_file(), allowance_.core_mask, allowance_.build),
       heartbeat_([this](const std::stop_token& stop) {
         std::unique_lock lock(mutex_);
         while (!stop.stop_requested()) {
@@ -48,18 +52,19 @@ Scheduler::Scheduler()
       }) {}
 
 void Scheduler::post() {
-  // A launcher that make holds back must not keep cores from the others.
-  load_.waiting_priority = waiting_.empty() || short_of_tokens_ ? 0 : waiting_.front()->priority;
+  // A launcher that its own build holds back must not keep cores from the others.
+  load_.waiting_priority = waiting_.empty() || held_back_ ? 0 : waiting_.front()->priority;
   load_.wants_all = alone_steps_ > 0;
   board_.post(load_, os::steady_ns());
 }
 
 bool Scheduler::try_start(const Demand& demand) {
   const OthersLoad others = board_.others(demand.priority, os::steady_ns());
+  held_back_ = allowance_.jobs > 0 && load_.steps + others.steps_of_our_build >= allowance_.jobs;
   if (!may_start(demand, load_, others, allowance_, UINT64_MAX)) return false;
   if (!may_start(demand, load_, others, allowance_, os::available_memory())) return false;
-  short_of_tokens_ = !jobserver_.hold(load_.steps);
-  if (short_of_tokens_) return false;
+  held_back_ = !jobserver_.hold(load_.steps);
+  if (held_back_) return false;
   load_.steps += demand.cores;
   load_.memory += demand.memory;
   return true;
@@ -67,7 +72,9 @@ bool Scheduler::try_start(const Demand& demand) {
 
 Scheduler::Slot Scheduler::acquire(const Demand& demand, const os::Cancellation& cancellation) {
   std::unique_lock lock(mutex_);
-  const auto is_behind = [&](const Demand* other) { return other->priority < demand.priority; };
+  const auto is_behind = [&](const Demand* other) {
+    return std::tie(other->alone, other->priority) < std::tie(demand.alone, demand.priority);
+  };
   const auto place = waiting_.insert(std::ranges::find_if(waiting_, is_behind), &demand);
   alone_steps_ += demand.alone ? 1 : 0;
   bool started = false;
@@ -105,7 +112,8 @@ int Scheduler::cores_to_ourselves() {
   if (jobserver_.connected()) return 0;
   const OthersLoad others = board_.others(0, os::steady_ns());
   // Each other launcher is about to want more than it has.
-  const int64_t left = allowance_.cores - others.steps - (2 * others.launchers);
+  const int64_t left = std::min(allowance_.cores, allowance_.jobs > 0 ? allowance_.jobs : INT_MAX) - others.steps -
+                       (2 * others.launchers);
   // Who sets CUWELD_JOBS above the number of cores asks to be believed.
   const int64_t at_rest = allowance_.cores > os::allowance().cores ? left : os::cores_at_rest() + load_.steps;
   return static_cast<int>(std::max<int64_t>(0, std::min(left, at_rest)));

@@ -52,7 +52,7 @@ class Scheduler {
   std::list<const Demand*> waiting_;  // The best first.
   Load load_;
   int alone_steps_ = 0;
-  bool short_of_tokens_ = false;
+  bool held_back_ = false;
   std::jthread heartbeat_;
 };
 

@@ -18,6 +18,12 @@ TEST(Schedule, CoresAreSharedAndLongerStepsGoFirst) {
   EXPECT_FALSE(may_start({}, {.steps = 1}, {.steps = 2, .waiting_ahead = 1}, four_cores, plenty));
 }
 
+TEST(Schedule, AJobLimitCountsOnlyItsOwnBuild) {
+  constexpr os::Allowance one_job{.cores = 4, .memory = 100, .jobs = 1};
+  EXPECT_TRUE(may_start({}, {}, {.steps = 3}, one_job, plenty));
+  EXPECT_FALSE(may_start({}, {}, {.steps = 1, .steps_of_our_build = 1}, one_job, plenty));
+}
+
 TEST(Schedule, MemoryIsSharedAndAHugeStepStillRuns) {
   EXPECT_TRUE(may_start({.memory = 40}, {}, {.steps = 1, .memory = 50}, four_cores, plenty));
   EXPECT_FALSE(may_start({.memory = 41}, {}, {.steps = 1, .memory = 50}, four_cores, plenty));

@@ -27,6 +27,7 @@ Words differing_sections(std::string_view ours, std::string_view theirs, bool fa
     if (data != our_sections[name] && !(fast && contains(name, ".debug_"))) names.push_back(name);
   }
   if (names.empty() && !fast && ours != theirs) names.emplace_back("its headers");
+  std::erase(names, ".note.nv.tkinfo");  // Under -G, ptxas notes the name of the file that it wrote.
   return names;
 }
 
