@@ -1,0 +1,3 @@
+#include "gain.h"
+
+__device__ int gain(int sample) { return 3 * sample + 1; }

@@ -1,0 +1,4 @@
+#pragma once
+
+// Defined in another file than its caller, so the program needs a device link.
+__device__ int gain(int sample);
