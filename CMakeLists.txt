@@ -1,4 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  include(packaging/detail/as_subproject.cmake)
+  return()
+endif()
 project(cuweld VERSION 0.1.0 LANGUAGES CXX)
 
 option(CUWELD_TESTS "Build the unit tests" OFF)

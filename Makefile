@@ -2,26 +2,54 @@
 PREFIX ?= /usr/local
 BUILD := build/release
 JOBS := $(shell nproc)
-PYTEST := CUWELD=$(BUILD)/bin/cuweld /usr/bin/python3 -m pytest -q -n $(JOBS)
+PYTHON := /usr/bin/python3
+CONFIGURE := cmake -S . -G Ninja -DCMAKE_BUILD_TYPE=Release
+WITH_TOOLKIT := toolkit=$$(tools/get-toolkit) && PATH="$$toolkit:$$PATH"
+PYTEST := $(PYTHON) -m pytest -q -n $(JOBS)
+SELECTION := not slow
 
-.PHONY: all test install clean
+.PHONY: all run test test-all sanitize install package bench clean
 
 all:
 	@tools/setup build
-	@cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 >/dev/null
+	@$(CONFIGURE) -B $(BUILD) -DCMAKE_CXX_FLAGS_RELEASE=-O2 >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS) --target cuweld
+
+run: all
+	@$(WITH_TOOLKIT) $(BUILD)/bin/cuweld build examples/quickstart -B build/quickstart
+	@build/quickstart/app
 
 test:
 	@tools/setup build test
-	@cmake -S . -B $(BUILD) -G Ninja -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2 \
-	  -DCUWELD_TESTS=ON -DCUWELD_WERROR=ON >/dev/null
+	@$(CONFIGURE) -B $(BUILD) -DCMAKE_CXX_FLAGS_RELEASE=-O2 -DCUWELD_TESTS=ON -DCUWELD_WERROR=ON >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
-	@for unit in $(BUILD)/unit/*; do RC_PARAMS=seed=1 $$unit --gtest_brief=1 || exit; done
+	@$(WITH_TOOLKIT) tools/unit-tests $(BUILD)
 	tools/lint
-	$(PYTEST) -m 'not slow'
+	tools/fuzz
+	@$(WITH_TOOLKIT) CUWELD=$(BUILD)/bin/cuweld $(PYTEST) -m '$(SELECTION)'
+
+test-all:
+	@$(MAKE) test SELECTION=
+
+sanitize:
+	@tools/setup build test
+	@for kinds in address,undefined thread; do \
+	  $(CONFIGURE) -B build/$$kinds -DCMAKE_CXX_FLAGS_RELEASE=-g1 -DCUWELD_TESTS=ON -DCUWELD_SANITIZE=$$kinds >/dev/null && \
+	  cmake --build build/$$kinds -j $(JOBS) && $(WITH_TOOLKIT) && tools/unit-tests build/$$kinds && \
+	  CUWELD=build/$$kinds/bin/cuweld $(PYTEST) -m '$(SELECTION)' || exit; \
+	done
 
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)" --strip
+
+package: all
+	@tools/setup package
+	cpack --config $(BUILD)/CPackConfig.cmake -B build/packages
+
+bench: all
+	@tools/setup test bench
+	@$(WITH_TOOLKIT) && $(PYTHON) bench/edit_loop.py build/edit_loop.json && $(PYTHON) bench/report.py build/edit_loop.json && \
+	  for name in overheads scale link kernels remote; do CUWELD=$(BUILD)/bin/cuweld $(PYTHON) bench/$$name.py || exit; done
 
 clean:
 	rm -rf build
