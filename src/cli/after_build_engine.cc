@@ -1,6 +1,7 @@
 #include <map>
 
 #include "cli/after_build.h"
+#include "cli/remote_report.h"
 #include "os/files.h"
 #include "os/terminal.h"
 #include "run/trace.h"
@@ -59,6 +60,7 @@ void report_engine(const FinishedBuild& build) {
     print_labelled("trace",
                    {written ? formatted("{}; open it in Perfetto", build.trace_file) : written.error().message});
   }
+  print_labelled("remote", finish_remote_work());
   Words lines{cache_line(records)};
   if (const auto limit = store::size_limit(); !limit) lines.push_back(limit.error().message);
   print_labelled("cache", lines);

@@ -6,29 +6,50 @@
 #include "os/terminal.h"
 #include "run/history.h"
 #include "store/entry.h"
+#include "store/remote_health.h"
+#include "store/remote_settings.h"
+#include "store/remote_uploads.h"
 #include "store/settings.h"
 
 namespace cuweld::cli {
 namespace {
 
+// What is set for this folder, and the last fault of each server.
+std::map<std::string, std::string> remote_facts() {
+  const store::RemoteSettings settings = store::read_remote_settings(os::current_directory());
+  std::map<std::string, std::string> facts;
+  for (const auto& [label, server] : {std::pair{"remote", &settings.cache}, {"executor", &settings.executor}}) {
+    if (!*server) continue;
+    facts[label] = server->name();
+    const auto health = store::read_health(store::remote_state_folder(), server->name());
+    if (!health.warning.empty()) facts[formatted("{}-fault", label)] = health.warning;
+  }
+  if (settings.cache) facts["remote-access"] = settings.writes ? "read-write" : "read-only";
+  if (!settings.problems.empty()) facts["remote-settings"] = join(settings.problems, "; ");
+  return facts;
+}
+
 std::string cache_statistics(store::Store& store, uint64_t limit, bool as_json) {
+  const auto remote = remote_facts();
   store::Counters counters = store.counters();
   const Words main_counters{"hits", "partial-hits", "misses", "failed"};
   for (const auto& name : main_counters) counters.try_emplace(name);
   const store::Usage usage = store.usage();
   if (as_json) {
-    const nlohmann::json json{{"version", 1},
-                              {"directory", store.directory()},
-                              {"format", store::format_version},
-                              {"entries", usage.entries},
-                              {"bytes", usage.bytes},
-                              {"limit", limit},
-                              {"counters", counters}};
+    nlohmann::json json{{"version", 1},
+                        {"directory", store.directory()},
+                        {"format", store::format_version},
+                        {"entries", usage.entries},
+                        {"bytes", usage.bytes},
+                        {"limit", limit},
+                        {"counters", counters}};
+    for (const auto& [name, value] : remote) json[name] = value;
     return json.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
   }
   std::vector<Words> rows{{"folder", store.directory()},
                           {"size", formatted("{} of {}", human_size(usage.bytes), human_size(limit))},
                           {"entries", std::to_string(usage.entries)}};
+  for (const auto& [name, value] : remote) rows.push_back({name, value});
   for (const auto& name : main_counters) rows.push_back({name, std::to_string(counters[name])});
   for (const auto& [name, count] : counters) {
     if (!has_element(main_counters, name)) rows.push_back({name, std::to_string(count)});
@@ -60,6 +81,10 @@ Result<std::string> act_on_cache(const Given& given) {
   const std::string action = given.value("ACTION").value_or("stats");
   if (action == "why") return why_compiled(store, given.value("FILE"));
   if (given.has("FILE")) return fail("`cuweld cache {}` takes no file", action);
+  // Their counts come when they end.
+  if (action != "trim") store::wait_for_uploads(store::remote_state_folder());
+  if (action == "wait") return store::take_warnings(store::remote_state_folder());
+  if (action == "clear") store::forget_faults(store::remote_state_folder());
   if (action == "trim") {
     CUWELD_TRY(const uint64_t size, given.has("--size") ? store::parse_size(*given.value("--size")) : limit);
     return trim_cache(store, size);
@@ -80,8 +105,8 @@ Command cache_command() {
           "by default 10 GB. The entries that were used longest ago go first.",
       .options = {{.name = "ACTION",
                    .takes = Takes::one,
-                   .help = "stats (the default), why, trim or clear",
-                   .choices = {"stats", "why", "trim", "clear"}},
+                   .help = "stats (the default), why, trim, clear, or wait (for uploads to the remote cache)",
+                   .choices = {"stats", "why", "trim", "clear", "wait"}},
                   {.name = "FILE", .takes = Takes::one, .help = "For why: a source or an output"},
                   {.name = "--size",
                    .takes = Takes::one,

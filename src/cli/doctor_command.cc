@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "diagnose/check_remote.h"
 #include "diagnose/json.h"
 #include "os/terminal.h"
 
@@ -8,7 +9,9 @@ namespace {
 Result<int> examine_machine(const Given& given) {
   if (given.has("--gpu")) return fail("--gpu asks about a program: cuweld doctor BINARY --gpu sm_XX");
   const auto machine = diagnose::survey_machine(given.value("--toolkit").value_or(""));
-  const auto findings = diagnose::run_checks(diagnose::standard_checks(), machine);
+  auto checks = diagnose::standard_checks();
+  checks.push_back({"remote", diagnose::check_remote});
+  const auto findings = diagnose::run_checks(checks, machine);
   os::print(given.has("--json") ? diagnose::as_json(findings, machine) : diagnose::as_text(findings));
   return std::ranges::count(findings, diagnose::Finding::Level::problem, &diagnose::Finding::level) == 0 ? 0 : 1;
 }

@@ -7,8 +7,10 @@
 #include "run/host_probe.h"
 #include "run/manifest.h"
 #include "run/nvcc_compile.h"
+#include "run/remote_results.h"
 #include "run/verify.h"
 #include "run/whole_command.h"
+#include "store/remote.h"
 
 namespace cuweld::run {
 namespace {
@@ -71,8 +73,11 @@ Words reasons_for_miss(const std::optional<History>& before, const plan::Key& ke
 }
 
 plan::Planned<Compiled> compile_and_store(const Context& context, const Command& command, History& history) {
-  const int64_t clock_offset = os::now_ns() - os::steady_ns();
+  const int64_t started = os::steady_ns();
+  const int64_t clock_offset = os::now_ns() - started;
   CUWELD_TRY(Compiled compiled, run_compiler(context, command, history.experience));
+  // Lookups that find nothing may take a twentieth of the time.
+  if (auto* remote = context.store.remote()) remote->credit(store::Use::read, (os::steady_ns() - started) / 20);
   history.account.push_back("ran: " + step_names(compiled.steps, false));
   if (const auto reused = step_names(compiled.steps, true); !reused.empty())
     history.account.push_back("reused: " + reused);
@@ -81,6 +86,7 @@ plan::Planned<Compiled> compile_and_store(const Context& context, const Command&
   if (os::now_ns() - os::steady_ns() < clock_offset - 5'000'000) conditions = fail("the clock was set back");
   if (conditions) {
     store_product(command.key, *conditions, compiled.product, context);
+    share_product(command.key, std::move(*conditions), compiled.product, context);
   } else {
     history.account.push_back("the whole result was not stored: " + conditions.error().message);
   }
@@ -111,6 +117,9 @@ plan::Planned<Outcome> deliver(const Compiled& compiled, Reuse reuse, const Cont
 plan::Planned<Outcome> compile_through_cache(const Context& context, const Words& options_files) {
   CUWELD_TRY(const Command command, identify(context, options_files));
   auto found = find_product(command.key, context);
+  if (!found) connect_to_remote(context);
+  auto shared = found ? std::nullopt : find_remote_product(command.key, context);
+  if (shared) found = std::move(*shared);
 
   const plan::Call& call = context.call;
   auto before = load_history(context.store, call.output);
@@ -124,6 +133,7 @@ plan::Planned<Outcome> compile_through_cache(const Context& context, const Words
   if (found) {
     compiled->product = std::move(*found);
     history.account = {"the whole result came from the cache"};
+    if (shared) history.account.push_back("it was downloaded from " + context.store.remote()->settings().cache.name());
   } else {
     history.account = reasons_for_miss(before, command.key, found.error().message);
     compiled = compile_and_store(context, command, history);
@@ -133,7 +143,9 @@ plan::Planned<Outcome> compile_through_cache(const Context& context, const Words
   // The empty fatbin is the same for every file, so finding it says nothing.
   const auto saved_work = [](const StepRecord& step) { return step.reused && step.name != "empty fatbin"; };
   const Reuse partly = std::ranges::any_of(compiled->steps, saved_work) ? Reuse::some_steps : Reuse::nothing;
-  return deliver(*compiled, found ? Reuse::whole : partly, context);
+  CUWELD_TRY(Outcome outcome, deliver(*compiled, found ? Reuse::whole : partly, context));
+  if (const auto* remote = context.store.remote()) outcome.err += remote->warnings();
+  return outcome;
 }
 
 }  // namespace cuweld::run

@@ -16,19 +16,8 @@ struct Listing {
   static void fields(auto& self, auto& each) { each(self.source, self.candidate); }
 };
 
-struct Candidate {
-  Conditions conditions;
-  Digest product;
-
-  static void fields(auto& self, auto& each) { each(self.conditions, self.product); }
-};
-
-Digest source_digest(const Context& context) {
-  return context.digests.of(context.call.source).value_or(FileFact{}).digest;
-}
-
 std::vector<Listing> load_listings(const Digest& key, const Context& context) {
-  auto listings = context.store.load<std::vector<Listing>>(key, Scope::anywhere).value_or(std::vector<Listing>{});
+  auto listings = context.store.load<std::vector<Listing>>(key, Scope::this_machine).value_or(std::vector<Listing>{});
   if (listings.size() > candidate_limit) listings.resize(candidate_limit);
   return listings;
 }
@@ -36,11 +25,15 @@ std::vector<Listing> load_listings(const Digest& key, const Context& context) {
 Digest save_by_content(const auto& value, const Context& context) {
   const std::string bytes = encoded(value);
   const Digest key = digest_of(bytes);
-  context.store.put(key, bytes, Scope::anywhere);
+  context.store.put(key, bytes, Scope::this_machine);
   return key;
 }
 
 }  // namespace
+
+Digest source_digest(const Context& context) {
+  return context.digests.of(context.call.source).value_or(FileFact{}).digest;
+}
 
 Result<Product> find_product(const plan::Key& command, const Context& context) {
   Words reasons;
@@ -50,10 +43,11 @@ Result<Product> find_product(const plan::Key& command, const Context& context) {
       reasons.push_back(context.call.source + " changed");
       continue;
     }
-    const auto candidate = context.store.load<Candidate>(listing.candidate, Scope::anywhere);
+    const auto candidate = context.store.load<Candidate>(listing.candidate, Scope::this_machine);
     const auto broken = candidate ? first_broken(candidate->conditions, context) : std::nullopt;
     if (candidate && !broken) {
-      if (auto product = context.store.load<Product>(candidate->product, Scope::anywhere)) return std::move(*product);
+      if (auto product = context.store.load<Product>(candidate->product, Scope::this_machine))
+        return std::move(*product);
     }
     reasons.push_back(broken.value_or("its result was trimmed from the cache, or damaged"));
   }
@@ -69,7 +63,7 @@ void store_product(const plan::Key& command, const Conditions& conditions, const
   std::erase(listings, listing);
   listings.insert(listings.begin(), listing);
   listings.resize(std::min(listings.size(), candidate_limit));
-  context.store.save(command.digest(), listings, Scope::anywhere);
+  context.store.save(command.digest(), listings, Scope::this_machine);
 }
 
 }  // namespace cuweld::run

@@ -1,6 +1,7 @@
 #include "run/step_process.h"
 
 #include "os/environment.h"
+#include "run/farm_step.h"
 
 namespace cuweld::run {
 namespace {
@@ -80,15 +81,7 @@ StepResult collect(Job& job, const plan::Step& step, const os::Finished& finishe
   return result;
 }
 
-}  // namespace
-
-Scheduler::Slot acquire_slot(Job& job, const plan::Step& step, const os::Cancellation& cancellation, int cores) {
-  Demand demand = demand_of(job, step);
-  demand.cores = cores;
-  return job.scheduler.acquire(demand, cancellation);
-}
-
-StepResult execute(Job& job, const plan::Step& step, Scheduler::Slot slot, const os::Cancellation& cancellation) {
+StepResult execute_here(Job& job, const plan::Step& step, Scheduler::Slot slot, const os::Cancellation& cancellation) {
   if (!slot) return {};
   os::Command command{
       .words = job.workspace.localized(step.words), .environment = job.environment, .cancellation = &cancellation};
@@ -116,6 +109,23 @@ StepResult execute(Job& job, const plan::Step& step, Scheduler::Slot slot, const
     job.learn([&](Experience& learned) { learned.costs[step.name] = {finished->cpu_ns, finished->peak_memory}; });
   }
   return collect(job, step, *finished);
+}
+
+}  // namespace
+
+Scheduler::Slot acquire_slot(Job& job, const plan::Step& step, const os::Cancellation& cancellation, int cores) {
+  Demand demand = demand_of(job, step);
+  demand.cores = cores;
+  return acquire_core_or_farm(job, step, demand, cancellation);
+}
+
+StepResult execute(Job& job, const plan::Step& step, Scheduler::Slot slot, const os::Cancellation& cancellation) {
+  if (!slot || slot->cores > 0) return execute_here(job, step, std::move(slot), cancellation);
+  const auto run = [&](Scheduler::Slot core, const os::Cancellation& stop) {
+    return execute_here(job, step, std::move(core), stop);
+  };
+  const auto gather = [&](const os::Finished& finished) { return collect(job, step, finished); };
+  return execute_on_farm(job, step, {.demand = demand_of(job, step), .run = run, .collect = gather}, cancellation);
 }
 
 }  // namespace cuweld::run

@@ -3,6 +3,7 @@
 #include "os/files.h"
 #include "store/counters.h"
 #include "store/entry.h"
+#include "store/remote.h"
 #include "store/settings.h"
 
 namespace cuweld::store {
@@ -13,6 +14,7 @@ Store::Store(const Path& directory, uint64_t size_limit)
 Store::Store() : Store(cache_directory(), size_limit().value_or(default_size_limit)) {}
 
 Store::~Store() {
+  remote_.reset();
   if ((pending_.empty() && growth_ == 0) || !create_folders(entries_)) return;
   bool too_large = false;
   change_counters(entries_, file_permissions(), [&](Counters& counters) {
@@ -41,7 +43,21 @@ bool Store::create_folders(const Path& innermost) const {
          os::make_directory(innermost, folder_permissions());
 }
 
-std::optional<std::string> Store::get(const Digest& key, Scope /*scope*/) {
+void Store::put_before(std::unique_ptr<Remote> remote) { remote_ = std::move(remote); }
+
+std::optional<std::string> Store::get(const Digest& key, Scope scope) {
+  auto value = get_from_disk(key);
+  if (value || scope == Scope::this_machine || !remote_) return value;
+  auto found = remote_->get({key});
+  if (found.empty()) return std::nullopt;
+  constexpr int64_t saved_by_a_step_ns = 250'000'000;
+  remote_->credit(Use::read, saved_by_a_step_ns);
+  remote_->count("remote-step-hits");
+  put(key, found[key], Scope::this_machine);
+  return std::move(found[key]);
+}
+
+std::optional<std::string> Store::get_from_disk(const Digest& key) {
   const Path path = path_of(key);
   const auto entry = os::read_file(path, entry_size_limit);
   if (!entry) return std::nullopt;
@@ -55,9 +71,10 @@ std::optional<std::string> Store::get(const Digest& key, Scope /*scope*/) {
   return value;
 }
 
-void Store::put(const Digest& key, std::string_view value, Scope /*scope*/) {
+void Store::put(const Digest& key, std::string_view value, Scope scope) {
   const Path path = path_of(key);
   const auto entry = pack(key, value);
+  if (entry && scope == Scope::anywhere && remote_) remote_->put(key, *entry);
   const uint64_t replaced = os::status_of(path).value_or(os::FileStatus{}).size;
   if (!entry || !create_folders(path.parent_path()) || !os::write_atomically(path, *entry, file_permissions())) {
     count("failed-writes");

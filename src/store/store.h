@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -16,7 +17,9 @@ namespace cuweld::store {
 
 using Counters = std::map<std::string, uint64_t>;
 
-// Whether a value means anything on another machine.
+class Remote;
+
+// Whether a value means anything on another machine. If so, the remote cache is behind this one.
 enum class Scope : uint8_t { this_machine, anywhere };
 
 struct Usage {
@@ -37,6 +40,11 @@ class Store {
   std::optional<std::string> get(const Digest& key, Scope scope);
   void put(const Digest& key, std::string_view value, Scope scope);
 
+  // Before any threads share the store.
+  void put_before(std::unique_ptr<Remote> remote);
+  // Null until then.
+  Remote* remote() const { return remote_.get(); }
+
   template <class T>
   std::optional<T> load(const Digest& key, Scope scope) {
     const auto bytes = get(key, scope);
@@ -55,6 +63,7 @@ class Store {
 
  private:
   Path path_of(const Digest& key) const;
+  std::optional<std::string> get_from_disk(const Digest& key);
   uint32_t folder_permissions() const;
   uint32_t file_permissions() const { return folder_permissions() & 0666U; }
   bool create_folders(const Path& innermost) const;
@@ -65,6 +74,7 @@ class Store {
   std::mutex mutex_;
   Counters pending_;
   int64_t growth_ = 0;
+  std::unique_ptr<Remote> remote_;
 };
 
 }  // namespace cuweld::store

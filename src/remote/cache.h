@@ -1,0 +1,35 @@
+// A server that keeps bytes by key. One thread at a time uses each.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "remote/transfer.h"
+
+namespace cuweld::remote {
+
+using Entries = std::map<Digest, std::string>;
+
+class Cache {
+ public:
+  Cache() = default;
+  Cache(const Cache&) = delete;
+  Cache& operator=(const Cache&) = delete;
+  virtual ~Cache() = default;
+
+  // A key that is missing is left out. One that is there and cannot be read has an empty entry, which no check passes.
+  virtual Result<Entries> get(const std::vector<Digest>& keys, Transfer& transfer) = 0;
+  virtual Result<> put(const Entries& entries, Transfer& transfer) = 0;
+};
+
+// Part of every name on a server, so that releases with other formats can share it.
+constexpr std::string_view layout_version = "v1";
+
+// None of these touches the network before its first use.
+std::shared_ptr<Cache> folder_cache(const store::Server& server, bool writes);
+std::shared_ptr<Cache> redis_cache(const store::Server& server);
+std::shared_ptr<Cache> http_cache(const store::Server& server);
+std::shared_ptr<Cache> s3_cache(const store::Server& server);
+std::shared_ptr<Cache> action_cache(const store::Server& server);
+
+}  // namespace cuweld::remote

@@ -1,0 +1,78 @@
+// WebDAV and bazel-remote, without telling them apart: an entry is at ac/HASH, wrapped as the standard output of an
+// ActionResult. bazel-remote accepts nothing else there, and a WebDAV server does not care.
+#include "remote/cache.h"
+#include "remote/http_client.h"
+#include "remote_api.pb.h"
+
+namespace cuweld::remote {
+namespace {
+
+class HttpCache final : public Cache {
+ public:
+  explicit HttpCache(const store::Server& server) : server_(server), client_(server) {}
+
+  Result<Entries> get(const std::vector<Digest>& keys, Transfer& transfer) override {
+    std::vector<HttpExchange> exchanges;
+    for (const auto& key : keys) exchanges.push_back({.url = url_of(key)});
+    CUWELD_CHECK(client_.perform(exchanges, transfer));
+    Entries entries;
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (exchanges[i].status == 404 || exchanges[i].status == 410) continue;
+      if (!exchanges[i].succeeded()) return fail("{}", client_.refusal(exchanges[i]));
+      api::ActionResult wrapper;
+      entries[keys[i]] = wrapper.ParseFromString(exchanges[i].body) ? std::move(*wrapper.mutable_stdout_raw()) : "";
+    }
+    return entries;
+  }
+
+  Result<> put(const Entries& entries, Transfer& transfer) override {
+    Words bodies;
+    bodies.reserve(entries.size());
+    std::vector<HttpExchange> exchanges;
+    for (const auto& [key, entry] : entries) {
+      api::ActionResult wrapper;
+      wrapper.set_stdout_raw(entry);
+      exchanges.push_back(
+          {.method = "PUT", .url = url_of(key), .upload = bodies.emplace_back(wrapper.SerializeAsString())});
+    }
+    CUWELD_CHECK(client_.perform(exchanges, transfer));
+    // For a missing collection WebDAV prescribes 409; servers also say 403, 404 and 500.
+    const auto lacks_collection = [](const HttpExchange& put) {
+      return has_element(std::array{403, 404, 409, 500}, put.status);
+    };
+    if (std::ranges::any_of(exchanges, lacks_collection)) {
+      CUWELD_CHECK(make_collections(transfer));
+      std::erase_if(exchanges, std::mem_fn(&HttpExchange::succeeded));
+      CUWELD_CHECK(client_.perform(exchanges, transfer));
+    }
+    for (const auto& exchange : exchanges) {
+      if (!exchange.succeeded()) return fail("{}", client_.refusal(exchange));
+    }
+    return {};
+  }
+
+ private:
+  std::string url_of(const Digest& key) const {
+    return formatted("{}/ac/{}", server_.name(), digest_of(formatted("cuweld {} {}", layout_version, key.hex())).hex());
+  }
+
+  // Those that exist refuse, which is no fault.
+  Result<> make_collections(Transfer& transfer) {
+    std::string url = formatted("{}://{}/", server_.scheme, server_.authority);
+    for (const auto& part : split(server_.path + "/ac", "/")) {
+      url += part + '/';
+      std::vector<HttpExchange> exchange{{.method = "MKCOL", .url = url}};
+      CUWELD_CHECK(client_.perform(exchange, transfer));
+    }
+    return {};
+  }
+
+  store::Server server_;
+  HttpClient client_;
+};
+
+}  // namespace
+
+std::shared_ptr<Cache> http_cache(const store::Server& server) { return std::make_shared<HttpCache>(server); }
+
+}  // namespace cuweld::remote

@@ -1,0 +1,170 @@
+#include "remote/session.h"
+
+#include <thread>
+
+#include "os/environment.h"
+#include "store/entry.h"
+#include "store/remote.h"
+
+namespace cuweld::remote {
+namespace {
+
+using store::Ask;
+
+std::shared_ptr<Cache> cache_for(const store::RemoteSettings& settings) {
+  const store::Server& server = settings.cache;
+  if (server.scheme.starts_with("redis")) return redis_cache(server);
+  if (server.scheme.starts_with("http")) return http_cache(server);
+  if (server.scheme == "s3") return s3_cache(server);
+  return server.is_grpc() ? action_cache(server) : folder_cache(server, settings.writes);
+}
+
+}  // namespace
+
+Session::Session(const os::Channel& channel, const store::Greeting& greeting)
+    : channel_(channel),
+      settings_(greeting.settings),
+      state_folder_(greeting.state_folder),
+      cache_(cache_for(settings_)),
+      farm_(settings_, state_folder_) {}
+
+void Session::run() {
+  std::thread([this] { serve_lookups(); }).detach();
+  while (const auto message = channel_.receive()) {
+    if (const auto question = decoded<store::Envelope>(std::string_view(*message).substr(1))) {
+      handle(static_cast<Ask>(message->front()), *question);
+    }
+  }
+  for (auto& execution : executions_) execution.second.cancel();
+  upload();
+  upload_in_progress_.reset();
+  farm_.finish_sending_tools();
+}
+
+void Session::handle(Ask ask, const store::Envelope& question) {
+  const auto check = [&](const store::Server& server, std::function<Result<std::string>(Transfer&)> work) {
+    answer(question.number, server, patiently(settings_.timeout_ms, store::list_size_limit, std::move(work)));
+  };
+  switch (ask) {
+    case Ask::get: {
+      const std::scoped_lock lock(queueing_);
+      lookups_[question.number] = decoded<store::Lookup>(question.body).value_or(store::Lookup{});
+      return queued_.notify_one();
+    }
+    case Ask::put:
+    case Ask::add_to_list:
+      if (auto upload = decoded<store::Upload>(question.body)) {
+        (ask == Ask::put ? uploads_.entries : uploads_.additions)[upload->key] = std::move(upload->bytes);
+      }
+      return;
+    case Ask::execute:
+      return start_execution(question.number, question.body);
+    case Ask::cancel:
+      return executions_[question.number].cancel();
+    case Ask::check_cache:
+      return check(settings_.cache, [this](Transfer& transfer) { return check_cache(transfer); });
+    case Ask::check_executor:
+      return check(settings_.executor, [this](Transfer& transfer) {
+        return farm_.capabilities(transfer).map([](const Capabilities& offered) {
+          return formatted("speaks version 2.{} of the Remote Execution API{}", offered.minor_version,
+                           offered.takes_zstd ? ", with zstd" : "");
+        });
+      });
+    case Ask::finish:
+      upload_in_progress_.emplace(state_folder_);
+      return answer(question.number, settings_.cache, "");
+  }
+}
+
+void Session::answer(uint64_t number, const store::Server& server, const Result<std::string>& result) {
+  const std::string error = result ? "" : server.scrubbed(result.error().message);
+  const std::scoped_lock lock(answering_);
+  channel_.send(encoded(store::Envelope{.number = number, .error = error, .body = result.value_or("")}));
+}
+
+Result<Entries> Session::look_up(const store::Lookup& lookup) {
+  const std::scoped_lock lock(using_cache_);
+  if (cache_fault_) return tl::unexpected(*cache_fault_);
+  const auto entries = std::make_shared<Entries>();
+  const auto done = patiently(settings_.timeout_ms, lookup.size_limit,
+                              [this, lookup, entries](Transfer& transfer) -> Result<std::string> {
+                                CUWELD_TRY(*entries, cache_->get(lookup.keys, transfer));
+                                return "";
+                              });
+  if (!done) return tl::unexpected(cache_fault_.emplace(done.error()));
+  return std::move(*entries);
+}
+
+// The lookups that come while one request is under way make up the next.
+void Session::serve_lookups() {
+  while (true) {
+    std::unique_lock lock(queueing_);
+    queued_.wait(lock, [&] { return !lookups_.empty(); });
+    const auto lookups = std::exchange(lookups_, {});
+    lock.unlock();
+    store::Lookup batch;
+    for (const auto& [number, lookup] : lookups) {
+      append(batch.keys, lookup.keys);
+      batch.size_limit = std::max(batch.size_limit, lookup.size_limit);
+    }
+    const int64_t started = os::steady_ns();
+    const auto entries = look_up(batch);
+    const int64_t waited_ns = os::steady_ns() - started;
+    for (const auto& [number, lookup] : lookups) {
+      store::Found found{.waited_ns = waited_ns};
+      for (const auto& key : lookup.keys) {
+        if (!entries || !entries->contains(key)) continue;
+        found.waited_ns -=
+            static_cast<int64_t>((found.entries[key] = entries->at(key)).size()) * store::byte_allowance_ns;
+      }
+      answer(number, settings_.cache, entries ? Result<std::string>(encoded(found)) : tl::unexpected(entries.error()));
+    }
+  }
+}
+
+void Session::start_execution(uint64_t number, const std::string& body) {
+  std::thread([this, number, action = decoded<store::FarmAction>(body), &transfer = executions_[number]] {
+    const auto result = farm_.execute(action.value_or(store::FarmAction{}), transfer);
+    answer(number, settings_.executor, result.map([](const store::FarmResult& done) { return encoded(done); }));
+  }).detach();
+}
+
+Result<std::string> Session::check_cache(Transfer& transfer) {
+  const std::string value = "cuweld doctor";
+  const Digest key = digest_of(value);
+  const int64_t started = os::steady_ns();
+  CUWELD_CHECK(cache_->get({key}, transfer));
+  const std::string speed = formatted("answers in {} ms", (os::steady_ns() - started + 999'999) / 1'000'000);
+  if (!settings_.writes) return speed + ", and is only read";
+  CUWELD_CHECK(cache_->put({{key, store::pack(key, value).value_or("")}}, transfer));
+  CUWELD_TRY(Entries found, cache_->get({key}, transfer));
+  if (store::unpack(key, found[key]) != value) return fail("it does not give back what was written to it");
+  return speed + ", and takes uploads";
+}
+
+void Session::upload() {
+  const store::Server& server = settings_.cache;
+  const std::scoped_lock lock(using_cache_);
+  if (uploads_.entries.empty() || cache_fault_) return;
+  if (!store::read_health(state_folder_, server.name()).allows(store::Use::write, os::now_ns())) return;
+  const auto sent =
+      patiently(settings_.timeout_ms, store::list_size_limit * store::list_page_limit, [this](Transfer& transfer) {
+        return send_uploads(uploads_, *cache_, transfer).map([] { return std::string(); });
+      });
+  store::Counters counts;
+  if (sent) {
+    counts["remote-uploads"] = 1;
+    for (const auto& entry : uploads_.entries) counts["remote-bytes-written"] += entry.second.size();
+  } else {
+    counts["remote-faults"] = 1;
+    store::change_health(state_folder_, server.name(), [&](store::Health& health) {
+      health.pause(store::Use::write, os::now_ns());
+      health.warn(store::fault_warning(server, store::Use::write, server.scrubbed(sent.error().message)));
+    });
+  }
+  store::add_to_build_counts(state_folder_, counts);
+  store::Store local;
+  for (const auto& [name, amount] : counts) local.count(name, amount);
+}
+
+}  // namespace cuweld::remote

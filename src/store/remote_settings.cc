@@ -1,0 +1,192 @@
+#include "store/remote_settings.h"
+
+#include "os/environment.h"
+#include "os/files.h"
+#include "store/remote_file.h"
+
+namespace cuweld::store {
+namespace {
+
+struct Setting {
+  std::string value;
+  std::string origin;
+  Path base;  // For relative paths.
+  bool is_the_projects = false;
+};
+
+class SettingsReader {
+ public:
+  explicit SettingsReader(const Path& project) : project_file_(project / "cuweld.toml") {
+    if (const Path top = git_checkout_around(project); !os::exists(project_file_) && !top.empty()) {
+      project_file_ = top / "cuweld.toml";
+    }
+    users_ = noted(read_remote_file(user_file_, true));
+    projects_ = noted(read_remote_file(project_file_, false));
+  }
+
+  RemoteSettings read() {
+    settings_.cache = noted(server("CUWELD_REMOTE", "cache"));
+    settings_.executor = noted(server("CUWELD_EXECUTOR", "executor"));
+    if (settings_.executor && !settings_.executor.is_grpc()) {
+      settings_.problems.push_back(settings_.executor.origin + ": an executor starts with grpc:// or grpcs://");
+      settings_.executor = {};
+    }
+    share_credentials(settings_.cache, settings_.executor);
+    const std::string writes = lower_case(trim(setting("CUWELD_REMOTE_WRITE", "write").value));
+    settings_.writes = has_element(Words{"1", "true", "on", "yes"}, writes);
+    if (!settings_.writes && !has_element(Words{"", "0", "false", "off", "no"}, writes)) {
+      settings_.problems.emplace_back("CUWELD_REMOTE_WRITE must be 1 or 0");
+    }
+    settings_.prefers_executor = os::variable_is_on("CUWELD_EXECUTOR_ALWAYS");
+    read_timeout();
+    read_platform();
+    return settings_;
+  }
+
+ private:
+  template <class T>
+  T noted(Result<T> result) {
+    if (!result) settings_.problems.push_back(result.error().message);
+    return std::move(result).value_or(T{});
+  }
+
+  Setting setting(const std::string& variable, const std::string& key) {
+    if (const auto value = os::variable(variable.c_str())) return {.value = *value, .origin = variable};
+    if (users_.remote.contains(key)) return {users_.remote[key], user_file_, user_file_.parent_path()};
+    return {projects_.remote[key], project_file_, project_file_.parent_path(), true};
+  }
+
+  Result<Server> server(const std::string& variable, const std::string& key) {
+    const Setting named = setting(variable, key);
+    if (has_element(Words{"", "off", "0"}, lower_case(trim(named.value)))) return Server{};
+    auto server = parse_server(named.value, named.base).and_then([&](Server parsed) -> Result<Server> {
+      if (named.is_the_projects && !parsed.credentials.empty()) {
+        return fail("it holds credentials, which belong in the environment or in {}", user_file_);
+      }
+      parsed.origin = named.origin;
+      parsed.is_the_projects_choice = named.is_the_projects;
+      CUWELD_CHECK(sign_in(parsed, variable));
+      return parsed;
+    });
+    if (!server) return fail("{}: the {} is not used, as {}", named.origin, key, server.error().message);
+    return server;
+  }
+
+  // A server that only the project names gets nothing of the user's.
+  Result<> sign_in(Server& server, const std::string& prefix) {
+    SettingValues listed;
+    for (auto& entry : users_.servers) {
+      if (const auto named = parse_server(entry["url"]); named && named->name() == server.name()) listed = entry;
+    }
+    if (!listed.empty()) server.is_the_projects_choice = false;
+    const auto value_of = [&](const std::string& key) {
+      const auto value = os::variable((prefix + '_' + upper_case(key)).c_str());
+      return value && (!server.is_the_projects_choice || key == "ca") ? *value : listed[key];
+    };
+    const auto file_of = [&](const std::string& key) -> std::string {
+      const std::string file = value_of(key);
+      if (file.empty() || file != listed[key]) return file;
+      return file.starts_with("~/") ? os::variable("HOME").value_or("") + file.substr(1)
+                                    : (user_file_.parent_path() / file).native();
+    };
+    Credentials& credentials = server.credentials;
+    if (credentials.user.empty()) credentials.user = trim(value_of("user"));
+    if (credentials.password.empty()) credentials.password = without_line_end(value_of("password"));
+    credentials.token = trim(value_of("token"));
+    credentials.headers = split(value_of("headers"), "\r\n");
+    credentials.certificate_file = file_of("cert");
+    credentials.key_file = file_of("key");
+    server.authorities_file = file_of("ca");
+    if (server.authorities_file.empty()) server.authorities_file = os::variable("SSL_CERT_FILE").value_or("");
+    if (server.scheme == "s3") CUWELD_CHECK(add_aws_variables(server));
+    return check_headers(credentials);
+  }
+
+  static std::string without_line_end(std::string text) { return text.erase(text.find_last_not_of("\r\n") + 1); }
+
+  static Result<> check_headers(const Credentials& credentials) {
+    const auto is_plain = [](char c) { return c >= ' ' && c <= '~'; };
+    if (!std::ranges::all_of(credentials.token, is_plain)) return fail("its token has a line break, or is not ASCII");
+    for (const auto& header : credentials.headers) {
+      const std::string name = replace_all(header.substr(0, header.find(':')), "-", "_");
+      if (name.empty() || name.size() == header.size() || !std::ranges::all_of(name, is_identifier_char) ||
+          !std::ranges::all_of(header, is_plain)) {
+        return fail("one of its headers is not of the form NAME: VALUE, in ASCII");
+      }
+    }
+    return {};
+  }
+
+  static Result<> add_aws_variables(Server& server) {
+    const auto either = [](const char* first, const char* second = "") {
+      return std::string(trim(os::variable(first).value_or(os::variable(second).value_or(""))));
+    };
+    if (server.region.empty()) server.region = either("AWS_REGION", "AWS_DEFAULT_REGION");
+    if (server.region.empty()) server.region = "us-east-1";
+    if (const auto endpoint = either("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL");
+        server.endpoint.empty() && !endpoint.empty()) {
+      const auto parsed = parse_server(endpoint);
+      if (!parsed || !parsed->scheme.starts_with("http")) return fail("AWS_ENDPOINT_URL is no http(s):// address");
+      server.endpoint = parsed->name();
+    }
+    if (server.is_the_projects_choice || !server.credentials.user.empty()) return {};
+    server.credentials.user = either("AWS_ACCESS_KEY_ID");
+    server.credentials.password = either("AWS_SECRET_ACCESS_KEY");
+    server.credentials.token = either("AWS_SESSION_TOKEN");
+    return {};
+  }
+
+  // One farm is often both.
+  static void share_credentials(const Server& cache, Server& executor) {
+    if (cache.name() != executor.name()) return;
+    if (executor.credentials.empty()) executor.credentials = cache.credentials;
+    if (!os::variable("CUWELD_EXECUTOR_CA")) executor.authorities_file = cache.authorities_file;
+  }
+
+  void read_timeout() {
+    const Setting timeout = setting("CUWELD_REMOTE_TIMEOUT", "timeout");
+    if (timeout.value.empty()) return;
+    const double seconds = parse_number<double>(trim(timeout.value)).value_or(0);
+    if (seconds >= 0.1 && seconds <= 600) {
+      settings_.timeout_ms = static_cast<int64_t>(seconds * 1000);
+    } else {
+      settings_.problems.push_back(timeout.origin + ": the timeout must be a number of seconds from 0.1 to 600");
+    }
+  }
+
+  void read_platform() {
+    const Setting platform = setting("CUWELD_EXECUTOR_PLATFORM", "platform");
+    for (const auto& property : split(platform.value, contains(platform.value, "\n") ? "\n" : ",")) {
+      const size_t equals = property.find('=');
+      if (equals == std::string::npos) {
+        settings_.problems.push_back(platform.origin + ": the platform must be a list of NAME=VALUE");
+        settings_.executor = {};
+        return;
+      }
+      settings_.platform[std::string(trim(property.substr(0, equals)))] = trim(property.substr(equals + 1));
+    }
+  }
+
+  Path user_file_ = user_settings_file();
+  Path project_file_;
+  RemoteSettings settings_;
+  RemoteFile users_;
+  RemoteFile projects_;
+};
+
+}  // namespace
+
+Path user_settings_file() {
+  const auto xdg = os::variable("XDG_CONFIG_HOME");
+  const Path folder = xdg && xdg->starts_with('/') ? Path(*xdg) : Path(os::variable("HOME").value_or("/")) / ".config";
+  return folder / "cuweld/config.toml";
+}
+
+Path git_checkout_around(Path folder) {
+  while (folder.has_relative_path() && !os::exists(folder / ".git")) folder = folder.parent_path();
+  return folder.has_relative_path() ? folder : Path();
+}
+
+RemoteSettings read_remote_settings(const Path& project) { return SettingsReader(project).read(); }
+
+}  // namespace cuweld::store

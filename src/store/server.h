@@ -1,0 +1,60 @@
+// A remote cache or build farm: where it is, and how to sign in.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/result.h"
+#include "base/text.h"
+
+namespace cuweld::store {
+
+// For S3: the access key, its secret, and the session token.
+struct Credentials {
+  std::string user;
+  std::string password;
+  std::string token;
+  Words headers;  // "Name: value".
+  std::string certificate_file;
+  std::string key_file;
+
+  bool operator==(const Credentials&) const = default;
+  bool empty() const { return *this == Credentials{}; }
+  static void fields(auto& self, auto& each) {
+    each(self.user, self.password, self.token, self.headers, self.certificate_file, self.key_file);
+  }
+};
+
+struct Server {
+  std::string scheme;     // "file" for a folder; empty for no server.
+  std::string authority;  // HOST or HOST:PORT; for S3 the bucket.
+  std::string path;       // Empty, or with a slash at the start and none at the end.
+  std::string endpoint;   // These two are S3's.
+  std::string region;
+  Credentials credentials;
+  std::string authorities_file;  // Whom TLS trusts, in place of the system's list.
+  std::string origin;            // The variable or file that names it.
+  bool is_the_projects_choice = false;
+
+  explicit operator bool() const { return !scheme.empty(); }
+  bool is_grpc() const { return scheme.starts_with("grpc"); }
+  bool uses_tls() const;
+  // With the scheme's usual port, where it has none.
+  std::string host_and_port() const;
+  // Its address without credentials: the only form that is shown or stored.
+  std::string name() const;
+  // A server's own words, made fit to show: one short line, and no secret of ours.
+  std::string scrubbed(std::string_view message) const;
+
+  static void fields(auto& self, auto& each) {
+    each(self.scheme, self.authority, self.path, self.endpoint, self.region, self.credentials, self.authorities_file,
+         self.origin, self.is_the_projects_choice);
+  }
+};
+
+// A relative folder counts from `base`, and is refused if that is empty. No error repeats any of `address`.
+Result<Server> parse_server(std::string_view address, const Path& base = {});
+// "USER:PASSWORD" as HTTP's Basic scheme sends it.
+std::string basic_authorization(const Credentials& credentials);
+
+}  // namespace cuweld::store
