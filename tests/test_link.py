@@ -1,5 +1,8 @@
 """`cuweld link` on its own, as a plain Makefile uses it."""
+import functools
+import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -33,6 +36,8 @@ def made(tmp_path_factory):
     box.write("whole.cu", GAIN + APPLY)
     box.write("rival.cu", "__device__ int gain(int) { return 0; }\nvoid missing();\nvoid rival() { missing(); }\n")
     box.write("main.cpp", "int run();\nint main() { return run(); }\n")
+    box.write("again.cu", APPLY.replace("apply_gain", "apply_again").replace("run()", "rerun()"))
+    box.write("twice.cpp", "int run(), rerun();\nint main() { return run() | rerun(); }\n")
     box.write("idle.cpp", "int main() { return 0; }\n")
     separable = ["nvcc", "-dc", "-Xcompiler", "-fPIC"]
     cuda_root = Path(shutil.which("nvcc")).resolve().parent.parent
@@ -70,6 +75,14 @@ def have(box, made):
     return copy
 
 
+@functools.cache
+def expected_status():
+    if not has_gpu():
+        return 77
+    asked = subprocess.run(["nvidia-smi", "--query-gpu=compute_cap", "--format=csv,noheader"], capture_output=True)
+    return 0 if asked.stdout.startswith(b"9.0") else pytest.skip("these programs are built for sm_90")
+
+
 def device_links(box, binary):
     """The architectures of the linked cubins in a binary, which lie in a section of their own."""
     box.run("objcopy", "-O", "binary", "-j", ".nv_fatbin", binary, "linked.fatbin")
@@ -83,7 +96,7 @@ def check(box, binary="app", links=(90,), program="app"):
     assert device_links(box, binary) == list(links)
     assert not list(box.root.rglob(".cuweld-link*"))
     status = box.run(box / program, status=None, env={"LD_LIBRARY_PATH": "."}).returncode
-    assert status == (0 if has_gpu() else 77)
+    assert status == expected_status()
 
 
 def test_objects_get_a_device_link_and_the_runtime(box, have):
@@ -110,7 +123,7 @@ def test_a_whole_program_object_in_an_archive_gets_the_runtime_only_if_it_is_use
     assert box.cuweld("link", "g++", "idle.o", "libwhole.a", "-o", "idle").text == ""
     done = box.cuweld("link", "g++", "main.o", "libwhole.a", "-o", "app")
     assert "cuda-runtime" in done.stderr and "device-link" not in done.stderr
-    assert box.run(box / "app", status=None).returncode == (0 if has_gpu() else 77)
+    assert box.run(box / "app", status=None).returncode == expected_status()
 
 
 def test_libraries_are_found_through_response_files_search_paths_and_thin_archives(box, have):
@@ -163,6 +176,17 @@ def test_a_shared_library_gets_a_position_independent_link(box, have, made):
     assert "repaired  pic-device-link" in box.cuweld("link", *line).stderr
     assert box.cuweld("link", "g++", "main.o", "-L.", "-lgpu", "-o", "app").text == ""
     check(box, "libgpu.so")
+
+
+def test_one_device_library_serves_a_shared_library_and_its_program(box, have):
+    have("apply.o", "gain.o", "again.o", "twice.o")
+    box.run("ar", "rcs", "libgain.a", "gain.o")
+    box.cuweld("link", "g++", "-shared", "apply.o", "libgain.a", "-o", "libgpu.so")
+    box.cuweld("link", "g++", "twice.o", "again.o", "libgpu.so", "libgain.a", "-o", "app")
+    for binary in ("app", "libgpu.so"):
+        assert "__cudaRegisterLinkedBinary" not in box.run("nm", "-D", binary).stdout
+        assert re.search(r" [dD] __fatbinwrap_\w+gain_cu", box.run("nm", binary).stdout)
+    check(box)
 
 
 @pytest.mark.parametrize("own", [True, False])

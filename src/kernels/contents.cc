@@ -72,6 +72,7 @@ class ContentsReader {
       contents.has_ptx |= image.kind == Image::Kind::ptx;
       contents.has_link_time_ir |= image.kind == Image::Kind::link_time_ir;
       if (image.kind != Image::Kind::cubin) continue;
+      contents.has_machine_code = true;
       CUWELD_TRY(const auto cubin, binary::unpack(image, buffer_));
       CUWELD_TRY(auto found, read_cubin(cubin));
       const std::string source = printable(sources.source_of(image));

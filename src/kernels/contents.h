@@ -14,6 +14,7 @@ struct Contents {
   bool separable = false;  // It has code that is or was to be device-linked.
   bool has_ptx = false;
   bool has_link_time_ir = false;
+  bool has_machine_code = false;
 };
 
 // Unpacks one image at a time. An error starts with the file's name.

@@ -83,10 +83,9 @@ Result<Kernels> kernels_of_file(const Path& file) {
   if (contents.kernels.empty()) {
     if (contents.has_link_time_ir)
       return fail("{} holds link-time IR, which has no figures before the device link", file);
-    if (contents.has_ptx)
-      return fail("{} holds no kernel in machine code, and PTX has no figures before it is compiled", file);
-    return fail("{} holds no {}", file,
-                contents.separable ? "kernel, only device functions" : "device code with kernels");
+    if (contents.has_machine_code) return fail("{} holds no kernel, only device functions or variables", file);
+    if (contents.has_ptx) return fail("{} holds no machine code, and PTX has no figures before it is compiled", file);
+    return fail("{} holds no device code", file);
   }
   const auto build = build_directory_of(file);
   if (build) add_recorded(contents.kernels, kernels_of(survey_build(*build, read_survey(*build))));

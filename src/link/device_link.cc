@@ -110,10 +110,11 @@ Result<DeviceLink> link_with_nvcc(Session& session, const std::vector<size_t>& m
   CUWELD_TRY(const Path object, session.scratch_path(own_device_link_member));
   CUWELD_TRY(const Words files, module_files(session, modules));
 
-  // The host compiler builds only a stub of a few lines here, so its version does not matter.
-  flags::Arguments arguments{make_argument(Role::device_link), make_argument(Role::host_options, "-fPIC"),
-                             make_argument(Role::allow_any_host_compiler),
-                             make_argument(Role::output, object.native())};
+  // The host compiler builds only a stub of a few lines here, so its version does not matter. Were the stub's
+  // symbols visible, a module that is in two binaries of a process would register with one of them twice.
+  flags::Arguments arguments{
+      make_argument(Role::device_link), make_argument(Role::host_options, "-fPIC,-fvisibility=hidden"),
+      make_argument(Role::allow_any_host_compiler), make_argument(Role::output, object.native())};
   if (const Path host = host_compiler_for(session); !host.empty()) {
     arguments.push_back(make_argument(Role::host_compiler, host.native()));
   }

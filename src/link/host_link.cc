@@ -47,6 +47,20 @@ void adopt(const DeviceLink& made, Additions& additions) {
   if (made.status != 0) additions.failed_status = made.status;
 }
 
+// The linker would not take a member that a shared library of the line also has, but device code cannot call there.
+Result<> add_shadowed_members(Session& session, const Selection& given, const std::vector<size_t>& modules,
+                              Additions& additions) {
+  for (const size_t module : modules) {
+    const auto ids = module_ids(session.inputs.objects[module].data, module_data_prefix, true);
+    if (given.has(module) || ids.empty() ||
+        !given.shared_library_defines(formatted("{}{}", module_data_prefix, ids[0])))
+      continue;
+    CUWELD_TRY(const Path file, session.file_of(module));
+    additions.objects.push_back(file);
+  }
+  return {};
+}
+
 Result<> add_nvcc_device_link(Session& session, Selection& selection, Additions& additions) {
   const Coverage given = coverage_of(session.inputs, selection);
   additions.needs_device_runtime = given.needs_device_runtime;
@@ -72,6 +86,7 @@ Result<> add_nvcc_device_link(Session& session, Selection& selection, Additions&
   additions.needs_device_runtime = false;
   adopt(*made, additions);
   additions.removed = complete.with(DeviceCode::device_link);
+  CUWELD_CHECK(add_shadowed_members(session, selection, modules, additions));
   for (const size_t module : modules) selection.add(module);
   return {};
 }

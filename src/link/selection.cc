@@ -21,7 +21,7 @@ Selection::Selection(const Inputs& inputs, const LinkLine& line)
 
   for (size_t object = 0; position_ < inputs.files.size(); ++position_) {
     const InputFile& file = inputs.files[position_];
-    if (file.kind == InputFile::Kind::shared_library) read_symbols(file.data);
+    if (file.kind == InputFile::Kind::shared_library) read_symbols(file.data, true);
     for (; object < inputs.objects.size() && inputs.objects[object].input == position_; ++object) {
       if (!file.lazy) take(object);
     }
@@ -54,21 +54,31 @@ bool Selection::defines(std::string_view symbol) const {
   return found != names_.end() && found->second.defined;
 }
 
+bool Selection::shared_library_defines(std::string_view symbol) const {
+  const auto found = names_.find(symbol);
+  return found != names_.end() && found->second.in_shared_library;
+}
+
 void Selection::take(size_t object) {
   if (taken_[object]) return;
   taken_[object] = true;
   read_symbols(inputs_.objects[object].data);
 }
 
-void Selection::read_symbols(binary::Bytes data) {
+void Selection::read_symbols(binary::Bytes data, bool shared_library) {
   const auto symbols = external_symbols(data);
   if (!symbols) {
     unknown_needs_ = true;
     return;
   }
   for (const auto& symbol : *symbols) {
-    if (symbol.defined) names_[symbol.name].defined = true;
-    if (!symbol.defined && symbol.binding == binary::Symbol::Binding::global) want(symbol.name);
+    if (symbol.defined) {
+      Name& name = names_[symbol.name];
+      name.defined = true;
+      name.in_shared_library |= shared_library;
+    } else if (symbol.binding == binary::Symbol::Binding::global) {
+      want(symbol.name);
+    }
   }
 }
 

@@ -21,16 +21,18 @@ class Selection {
   // Indices into Inputs::objects, in the line's order.
   std::vector<size_t> with(DeviceCode code) const;
   bool defines(std::string_view symbol) const;
+  bool shared_library_defines(std::string_view symbol) const;
 
  private:
   struct Name {
     bool defined = false;
+    bool in_shared_library = false;
     bool wanted = false;
     std::vector<size_t> offered_by;  // Members of lazy archives, ascending.
   };
 
   void take(size_t object);
-  void read_symbols(binary::Bytes data);
+  void read_symbols(binary::Bytes data, bool shared_library = false);
   void want(std::string_view symbol);
   void take_wanted(std::vector<const Name*>& wanted, size_t from_object);
 

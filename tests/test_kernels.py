@@ -1,0 +1,202 @@
+"""`cuweld kernels` on files that anyone built."""
+import csv
+import io
+import json
+import os
+import shutil
+import struct
+from pathlib import Path
+from urllib.parse import unquote
+
+import pytest
+
+from harness import REPOSITORY, Sandbox, tool
+from kernel_oracles import comparable, cuobjdump_figures, figures
+
+DATA = REPOSITORY / "tests/data/kernels"
+FATBIN = DATA / "zstd.fatbin"
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    box = Sandbox(tmp_path_factory.mktemp("built"))
+    shutil.copy(DATA / "sample.cu", box.root)
+    box.run("nvcc", "-c", "-Xcompiler=-fPIC", "-gencode=arch=compute_80,code=sm_80",
+            "-gencode=arch=compute_90a,code=sm_90a", "sample.cu")
+    box.run("ar", "rcs", "libsample.a", "sample.o")
+    box.run("ar", "rcsT", "libthin.a", "sample.o")
+    box.run("g++", "-shared", "sample.o", "-o", "libsample.so")
+    return box
+
+
+def cuobjdump(box, file):
+    return cuobjdump_figures(box.run(tool("cuobjdump", "inspect"), "-res-usage", file).stdout)
+
+
+@pytest.mark.parametrize("name", ["sample.o", "libsample.a", "libthin.a", "libsample.so", "."])
+def test_the_figures_are_cuobjdumps(built, name):
+    kernels = figures(built, name)
+    assert comparable(kernels) == cuobjdump(built, "sample.o") and len(kernels) == 10
+    assert {k["source"] for k in kernels} == {"sample.cu"}
+
+
+@pytest.mark.parametrize("name", ["lz4.fatbin", "zstd.fatbin"])
+def test_packed_fatbins_of_both_generations(box, name):
+    assert comparable(figures(box, DATA / name)) == cuobjdump(box, DATA / name)
+
+
+@pytest.mark.parametrize("library", ["curand", pytest.param("cublas", marks=pytest.mark.slow)])
+def test_the_toolkits_libraries(box, library):
+    found = sorted(Path(shutil.which("nvcc")).resolve().parent.parent.glob(f"lib*/lib{library}.so"))
+    if not found:
+        pytest.skip(f"the toolkit has no {library}")
+    assert comparable(figures(box, found[0])) == cuobjdump(box, found[0])
+    summary = box.cuweld("kernels", found[0]).stdout
+    assert len(summary.splitlines()) < 70 and "may spill" in summary
+
+
+def test_spills_are_never_a_guessed_zero(box):
+    spills = {k["name"]: k["spill_stores"] for k in figures(box, FATBIN)}
+    assert spills["bounded(float*, int)"] == 0
+    assert spills["void crowded<60>(float*)"] is None and spills["framed(float*, int)"] is None
+
+
+def test_separable_code_has_the_figures_of_its_device_link(box):
+    box.write("caller.cu", "__device__ float deep(float*, int);\n__global__ void top(float* p) { *p = deep(p, 9); }\n")
+    box.write("deep.cu", """
+        __device__ float deep(float* p, int n) {
+          float own[400];
+          for (int i = 0; i < n; ++i) own[i] = p[i];
+          return own[threadIdx.x];
+        }
+        """)
+    box.run("nvcc", "-dc", "-arch=sm_80", "-Xcompiler=-fPIC", "caller.cu", "deep.cu")
+    box.cuweld("link", "g++", "-shared", "caller.o", "deep.o", "-o", "libboth.so")
+    [before] = figures(box, "caller.o")
+    assert not before["linked"] and before["stack"] is None
+    for path in ("libboth.so", "."):
+        [after] = figures(box, path)
+        assert after["linked"] and after["stack"] >= 1600 and after["source"] == "caller.cu"
+        assert after["spill_stores"] is None
+        assert comparable([after]) <= cuobjdump(box, "libboth.so")
+    assert "only device functions" in box.cuweld("kernels", "deep.o", status=1).stderr
+
+
+def test_clangs_objects(box):
+    root = Path(shutil.which("nvcc")).resolve().parent.parent
+    box.write("k.cu", "static __global__ void f(int* p) { *p = 1; }\nvoid g() { f<<<1, 1>>>(0); }\n")
+    for options, linked in ([], True), (["-fgpu-rdc", "--offload-new-driver"], False):
+        box.run(tool("clang++-22"), "-c", "-O1", f"--cuda-path={root}", "--cuda-gpu-arch=sm_80", *options, "k.cu")
+        [kernel] = figures(box, "k.o")
+        assert (kernel["name"], kernel["source"], kernel["linked"]) == ("f(int*)", "k.cu", linked)
+
+
+def test_sorting_and_filtering(built):
+    def names(*options):
+        return [k["name"] for k in figures(built, "sample.o", "--arch", "80", *options)]
+
+    assert names("--sort", "stack", "--top", "2") == ["framed(float*, int)", "void crowded<60>(float*)"]
+    assert names("--filter", "hid", "--filter", "b*d") == ["(anonymous namespace)::hidden(float*)", "bounded(float*, int)"]
+    assert sorted(names("--spills")) == ["framed(float*, int)", "void crowded<60>(float*)"]
+    assert {k["arch"] for k in figures(built, "sample.o", "--arch", "sm_90")} == {"sm_90a"}
+    assert "no kernel matches" in built.cuweld("kernels", "sample.o", "--filter", "absent").stdout
+
+
+def test_a_baseline_is_the_same_from_another_checkout_and_shows_what_changed(box, built):
+    box.write("elsewhere/sample.cu", (DATA / "sample.cu").read_bytes())
+    box.run("nvcc", "-c", "-arch=sm_80", box / "elsewhere/sample.cu", "-o", "same.o")
+    assert {k["mangled"] for k in figures(box, "same.o")} - {k["mangled"] for k in figures(built, "sample.o")}
+    box.cuweld("kernels", built / "sample.o", "--arch=80", "--save", "first.json")
+    box.cuweld("kernels", "same.o", "--save", "second.json")
+    text = (box / "first.json").read_text()
+    assert text == (box / "second.json").read_text() and len(text.splitlines()) == 7
+
+    edited = text.replace('"shared": 1000', '"shared": 500').replace("local_name", "old_name")
+    box.write("edited.json", b"\xef\xbb\xbf" + edited.replace("\n", "\r\n").encode())
+    assert "no change" in box.cuweld("kernels", "same.o", "--compare", "first.json").stdout
+    shown = box.cuweld("kernels", "same.o", "--compare", "edited.json").stdout
+    assert "1 worse, 1 new, 1 gone" in shown and "shared memory 500 B -> 1000 B" in shown
+    changes = json.loads(box.cuweld("kernels", "same.o", "--compare", "edited.json", "--json").stdout)["changes"]
+    assert [change["change"] for change in changes] == ["worse", "new", "gone"]
+
+    box.write("cuweld.toml", '[[budget]]\nno_worse_than = "edited.json"\n')
+    assert "is worse than in edited.json: shared memory 500 B -> 1000 B" in box.cuweld(
+        "kernels", "same.o", "--budgets", "cuweld.toml", status=1).stderr
+
+
+@pytest.mark.parametrize("content, cause", [
+    (b"", "it is empty"),
+    (b"#!/bin/sh\n", "not an ELF object"),
+    (b"\x7fELF\x01\x01" + bytes(80), "64-bit"),
+    (FATBIN.read_bytes()[:900], "truncated"),
+    (FATBIN.read_bytes()[:72] + struct.pack("<Q", 1 << 40) + FATBIN.read_bytes()[80:], "wrong size"),
+    (FATBIN.read_bytes()[:200] + bytes(2000) + FATBIN.read_bytes()[2200:], "does not unpack"),
+    (Path(shutil.which("true")).read_bytes(), "holds no device code"),
+    (Path(shutil.which("true")).read_bytes()[:9000], "truncated"),
+    (b".version 9.0\n.target sm_80\n", "PTX has no figures"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_a_bad_file_is_named_with_the_cause(box, content, cause):
+    box.write("input", content)
+    done = box.cuweld("kernels", "input", status=1)
+    assert "input" in done.stderr and cause in done.stderr and done.stdout == ""
+
+
+def test_bad_options(box):
+    assert "from 1 to 1024" in box.cuweld("kernels", FATBIN, "--block-size", "2000", status=1).stderr
+    assert "together" in box.cuweld("kernels", FATBIN, "--json", "--csv", status=1).stderr
+    assert "No such file" in box.cuweld("kernels", "absent", status=1).stderr
+    assert "no compiled kernel" in box.cuweld("kernels", ".", status=1).stderr
+    shutil.copy(FATBIN, box / "precious")
+    assert "would overwrite" in box.cuweld("kernels", FATBIN, "--save", "precious", status=1).stderr
+
+
+HOSTILE = "=1+1|`@x`\"</script><img src=x onerror=alert(1)>,"
+
+
+@pytest.fixture(scope="module")
+def hostile(built):
+    """A cubin whose kernel has a name that is markup in every format."""
+    plain = "k" * len(HOSTILE)
+    folder = built / ".hostile"
+    built.write(".hostile/k.ptx", f".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry {plain}() {{ ret; }}\n")
+    built.run("nvcc", "-cubin", "-arch=sm_80", "k.ptx", cwd=folder)
+    return built.write(".hostile/k.cubin", (folder / "k.cubin").read_bytes().replace(plain.encode(), HOSTILE.encode()))
+
+
+def test_names_stay_text(box, hostile):
+    assert figures(box, hostile)[0]["name"] == HOSTILE
+    [row] = csv.DictReader(io.StringIO(box.cuweld("kernels", hostile, "--csv").stdout))
+    assert (row["name"], row["arch"]) == ("'" + HOSTILE, "sm_80")
+    escaped = HOSTILE.replace("|", "\\|")
+    assert f"| `` {escaped} `` | sm_80 |" in box.cuweld("kernels", hostile, "--markdown").stdout
+
+
+def test_the_page_draws_and_sorts_in_a_browser(box, built, hostile):
+    box.cuweld("kernels", built / "sample.o", hostile, "--html", "page.html")
+    page = (box / "page.html").read_text()
+    assert "<img" not in page and "http" not in page.replace("http-equiv", "")
+    probe = """<script>
+        const cells = (n) => [...document.querySelectorAll(`#kernels td:nth-child(${n})`)].map((c) => c.textContent);
+        const seen = {names: cells(1), images: document.images.length};
+        document.querySelector("#kernels th:nth-child(5)").click();
+        seen.stacks = cells(5).map(Number);
+        document.querySelector("#kernels tbody tr").click();
+        seen.chosen = document.querySelector("#chosen").textContent;
+        seen.curves = document.querySelectorAll("polyline").length;
+        seen.sizes = document.querySelectorAll("#sizes .bar").length;
+        Object.assign(document.querySelector("#filter"), {value: "bounded"}).dispatchEvent(new Event("input"));
+        seen.filtered = cells(1).length;
+        document.body.textContent = "SEEN" + encodeURIComponent(JSON.stringify(seen)) + "SEEN";
+        </script>"""
+    box.write("probe.html", (page + probe).encode())
+    seen = json.loads(unquote(browse(box, "probe.html", "--dump-dom").split("SEEN")[1]))
+    assert HOSTILE in seen["names"] and len(seen["names"]) == 11 and seen["images"] == 0
+    assert seen["stacks"] == sorted(seen["stacks"], reverse=True) and seen["stacks"][0] == 1600
+    assert (seen["chosen"], seen["curves"], seen["sizes"], seen["filtered"]) == ("framed(float*, int)", 2, 2, 2)
+
+
+def browse(box, page, *options):
+    unprotected = ["--no-sandbox"] if os.geteuid() == 0 else []
+    return box.run(tool("chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
+                   "--disable-background-networking", "--disable-component-update", "--disable-sync",
+                   f"--user-data-dir={box / 'profile'}", *unprotected, *options, (box / page).as_uri(), timeout=120).stdout
