@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
 """Times `cuweld kernels` against `cuobjdump -res-usage` on the toolkit's libraries, with the memory of each."""
 import argparse
-import shutil
 import subprocess
 import time
 from pathlib import Path
+
+from measuring import CUWELD, table, tool, write_block
 
 
 def measure(command: list[str], runs: int) -> str:
@@ -13,7 +14,7 @@ def measure(command: list[str], runs: int) -> str:
     for _ in range(runs):
         start = time.perf_counter()
         # A child of this process would count the interpreter's memory too.
-        done = subprocess.run(["/usr/bin/time", "-f", "%M", *command], stdout=subprocess.DEVNULL,
+        done = subprocess.run([tool("time", ""), "-f", "%M", *command], stdout=subprocess.DEVNULL,
                               stderr=subprocess.PIPE, text=True, check=True)
         best = min(best, time.perf_counter() - start)
         peak = max(peak, int(done.stderr.split()[-1]))
@@ -22,19 +23,20 @@ def measure(command: list[str], runs: int) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("libraries", nargs="*", default=["curand", "cublas", "cublasLt"])
-    parser.add_argument("--cuweld", default="cuweld")
-    parser.add_argument("--cuobjdump", default="cuobjdump")
+    parser.add_argument("libraries", nargs="*", default=["curand", "cublas"])
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--write", action="store_true", help="put the table in docs/kernels.md")
     options = parser.parse_args()
-    root = Path(shutil.which("nvcc") or "/usr/local/cuda/bin/nvcc").resolve().parent.parent
-    print("| library | size | cuobjdump -res-usage | cuweld kernels | with --json |\n| --- | --- | --- | --- | --- |")
+    root = Path(tool("nvcc", "")).resolve().parent.parent
+    commands = [[tool("cuobjdump", "inspect"), "-res-usage"], [CUWELD, "kernels"], [CUWELD, "kernels", "--json"]]
+    rows = [["library", "size", "cuobjdump -res-usage", "cuweld kernels", "with --json"]]
     for name in options.libraries:
         for library in sorted(root.glob(f"lib*/lib{name}.so"))[:1]:
-            commands = [[options.cuobjdump, "-res-usage"], [options.cuweld, "kernels"],
-                        [options.cuweld, "kernels", "--json"]]
             cells = [measure([*command, str(library)], options.runs) for command in commands]
-            print(f"| {name} | {library.stat().st_size / 1e6:.0f} MB | {' | '.join(cells)} |", flush=True)
+            rows.append([name, f"{library.stat().st_size / 1e6:.0f} MB", *cells])
+    print(table(rows))
+    if options.write:
+        write_block("kernels.md", "speed", table(rows))
 
 
 if __name__ == "__main__":

@@ -64,7 +64,8 @@ def test_spills_changes_and_budgets_through_a_projects_life(box):
 @pytest.mark.parametrize("generator", ["Ninja", pytest.param("Unix Makefiles", marks=pytest.mark.slow)])
 def test_separable_kernels_are_shown_as_linked_and_a_removed_source_is_gone(box, generator):
     box.write("project/top.cu", "__device__ int deep(int);\n__global__ void top(int* p) { *p = deep(*p); }\n")
-    box.write("project/deep.cu", "__device__ int deep(int n) { __shared__ int s[64]; s[n] = n; return s[threadIdx.x]; }\n")
+    box.write("project/deep.cu",
+              "__device__ int deep(int n) { __shared__ int s[64]; s[n] = n; return s[threadIdx.x]; }\n")
     box.write("project/extra.cu", "__global__ void extra() {}\n")
     project(box, "top.cu deep.cu extra.cu", settings="set(CUDA_SEPARABLE_COMPILATION ON)")
     assert re.search(r"top\(int\*\) +sm_80 +\d+ +256 .* top.cu", build(box, "-G", generator).stdout)

@@ -96,7 +96,8 @@ def test_sorting_and_filtering(built):
         return [k["name"] for k in figures(built, "sample.o", "--arch", "80", *options)]
 
     assert names("--sort", "stack", "--top", "2") == ["framed(float*, int)", "void crowded<60>(float*)"]
-    assert names("--filter", "hid", "--filter", "b*d") == ["(anonymous namespace)::hidden(float*)", "bounded(float*, int)"]
+    assert names("--filter", "hid", "--filter", "b*d") == [
+        "(anonymous namespace)::hidden(float*)", "bounded(float*, int)"]
     assert sorted(names("--spills")) == ["framed(float*, int)", "void crowded<60>(float*)"]
     assert {k["arch"] for k in figures(built, "sample.o", "--arch", "sm_90")} == {"sm_90a"}
     assert "no kernel matches" in built.cuweld("kernels", "sample.o", "--filter", "absent").stdout
@@ -158,7 +159,8 @@ def hostile(built):
     """A cubin whose kernel has a name that is markup in every format."""
     plain = "k" * len(HOSTILE)
     folder = built / ".hostile"
-    built.write(".hostile/k.ptx", f".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry {plain}() {{ ret; }}\n")
+    built.write(".hostile/k.ptx",
+                f".version 7.0\n.target sm_80\n.address_size 64\n.visible .entry {plain}() {{ ret; }}\n")
     built.run("nvcc", "-cubin", "-arch=sm_80", "k.ptx", cwd=folder)
     return built.write(".hostile/k.cubin", (folder / "k.cubin").read_bytes().replace(plain.encode(), HOSTILE.encode()))
 
@@ -199,4 +201,5 @@ def browse(box, page, *options):
     unprotected = ["--no-sandbox"] if os.geteuid() == 0 else []
     return box.run(tool("chromium"), "--headless", "--disable-gpu", "--disable-quic", "--no-first-run",
                    "--disable-background-networking", "--disable-component-update", "--disable-sync",
-                   f"--user-data-dir={box / 'profile'}", *unprotected, *options, (box / page).as_uri(), timeout=120).stdout
+                   f"--user-data-dir={box / 'profile'}", *unprotected, *options, (box / page).as_uri(),
+                   timeout=120).stdout

@@ -74,8 +74,11 @@ def test_figures_and_occupancy_are_the_runtimes(box, options):
     for line in box.run(box / "asked").stdout.splitlines():
         runtime = json.loads(line)
         kernel = ours(runtime["block_size"], runtime.pop("dynamic"))[runtime["mangled"]]
+        # The runtime's answer ignores the launch bounds, past which a launch fails.
+        if runtime["block_size"] > (kernel["max_threads"] or 1024):
+            assert kernel["blocks_per_sm"] == 0
+            continue
         compared += 1
         if runtime != {key: kernel[key] for key in runtime}:
             different.append((line, {key: kernel[key] for key in runtime if kernel[key] != runtime[key]}))
-    print(compared, "compared,", len(different), "different", *different[::max(1, len(different) // 12)], sep="\n")
-    assert compared >= 300 and not different
+    assert (compared, different) == (297, [])

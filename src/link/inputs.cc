@@ -1,6 +1,10 @@
 #include "link/inputs.h"
 
 #include <algorithm>
+#include <array>
+#include <atomic>
+#include <future>
+#include <thread>
 
 #include "binary/host_lto.h"
 #include "binary/images.h"
@@ -98,7 +102,40 @@ InputFile read_input(Inputs& inputs, const LineInput& input) {
   return file;
 }
 
+bool has_device_code(const LineInput& input, std::span<char> buffer) {
+  const binary::Bytes start = os::read_start(input.path, buffer);
+  const auto holds_code = [](binary::Bytes object) { return classified(0, {}, object).code != DeviceCode::none; };
+  if (start.size() < buffer.size()) {
+    if (!binary::is_archive(start) && !holds_code(start)) return false;
+    const auto archive = binary::parse_archive(start);
+    if (archive && !archive->thin && std::ranges::none_of(archive->members, holds_code, &binary::Member::data))
+      return false;
+  }
+  return read_inputs({input}).holds_device_code();
+}
+
 }  // namespace
+
+bool any_has_device_code(const std::vector<LineInput>& line_inputs) {
+  constexpr size_t inputs_for_a_thread = 48;
+  constexpr size_t most_threads = 8;
+  std::atomic<size_t> next = 0;
+  std::atomic<bool> found = false;
+  const auto look = [&] {
+    std::array<char, 32768> buffer;
+    for (size_t i = 0; !found && (i = next++) < line_inputs.size();) {
+      if (has_device_code(line_inputs[i], buffer)) found = true;
+    }
+  };
+  std::vector<std::future<void>> helpers;
+  const size_t wanted = std::min(line_inputs.size() / inputs_for_a_thread, most_threads);
+  const size_t threads = wanted > 1 ? std::min<size_t>(wanted, std::thread::hardware_concurrency()) : 1;
+  // Where no thread can be started, this one does all the work.
+  while (helpers.size() + 1 < threads) helpers.push_back(std::async(std::launch::async | std::launch::deferred, look));
+  look();
+  for (auto& helper : helpers) helper.get();
+  return found;
+}
 
 bool Inputs::holds(DeviceCode code) const { return std::ranges::find(objects, code, &Object::code) != objects.end(); }
 

@@ -53,6 +53,8 @@ struct Inputs {
   std::string label(const Object& object) const;
 };
 
+// As read_inputs(...).holds_device_code(), and quicker: every link of a project waits for this.
+bool any_has_device_code(const std::vector<LineInput>& line_inputs);
 // Looks at little more than each object's section names. What cannot be read is left to the linker.
 Inputs read_inputs(const std::vector<LineInput>& line_inputs);
 // The external symbols; nothing for an object whose symbols cannot be read.

@@ -17,9 +17,9 @@ Result<int> wrap(const Words& command, const Settings& settings, repair::Ledger&
   if (!line || std::ranges::any_of(no_final_link, [&](const auto& option) { return line->has(option); })) {
     return run_unchanged(command, ledger);
   }
-  Inputs inputs = read_inputs(line->inputs);
-  if (!inputs.holds_device_code()) return run_unchanged(command, ledger);
+  if (!any_has_device_code(line->inputs)) return run_unchanged(command, ledger);
 
+  Inputs inputs = read_inputs(line->inputs);
   Session session(settings, ledger, command, std::move(*line), std::move(inputs));
   return is_device_linked_by_nvcc(session.line) ? link_by_nvcc(session) : link_on_host(session);
 }

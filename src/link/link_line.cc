@@ -2,6 +2,7 @@
 
 #include <array>
 #include <set>
+#include <unordered_map>
 
 #include "base/quoting.h"
 #include "flags/arguments.h"
@@ -141,7 +142,7 @@ class LibrarySearch {
   }
 
  private:
-  static constexpr size_t probes_before_listing = 512;
+  static constexpr size_t probes_before_listing = 128;
 
   std::optional<Path> first_of(const Words& names) {
     if (probes_ < probes_before_listing) {
@@ -167,13 +168,13 @@ class LibrarySearch {
     std::set<std::string_view> listed;
     for (size_t i = 0; i < folders_.size(); ++i) {
       if (!listed.insert(folders_[i]).second) continue;
-      for (const auto& file : os::list_directory(folders_[i])) first_folder_.emplace(file.filename(), i);
+      for (auto& name : os::names_in(folders_[i])) first_folder_.emplace(std::move(name), i);
     }
   }
 
   Words folders_;
   size_t probes_ = 0;
-  std::map<std::string, size_t> first_folder_;
+  std::unordered_map<std::string, size_t> first_folder_;
 };
 
 // The state that a linker carries from left to right.

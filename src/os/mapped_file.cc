@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "os/descriptor.h"
 
@@ -27,6 +28,12 @@ MappedFile::~MappedFile() {
 
 void MappedFile::release_pages() const {
   if (!bytes_.empty()) ::madvise(const_cast<char*>(bytes_.data()), bytes_.size(), MADV_DONTNEED);
+}
+
+std::string_view read_start(const Path& path, std::span<char> buffer) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  const ssize_t count = file ? ::pread(file.number(), buffer.data(), buffer.size(), 0) : 0;
+  return {buffer.data(), count > 0 ? static_cast<size_t>(count) : 0};
 }
 
 }  // namespace cuweld::os

@@ -1,6 +1,7 @@
 // A file's bytes in memory, read from the disk only where they are looked at.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -27,5 +28,9 @@ class MappedFile {
   explicit MappedFile(std::string_view bytes) : bytes_(bytes) {}
   std::string_view bytes_;
 };
+
+// As much of a file's start as fits in `buffer`; for a small file that is cheaper than a mapping. Empty for what cannot
+// be read, and for a pipe, which it leaves untouched.
+std::string_view read_start(const Path& path, std::span<char> buffer);
 
 }  // namespace cuweld::os
