@@ -3,7 +3,6 @@
 
 #include <bit>
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string_view>
 
@@ -23,7 +22,7 @@ std::optional<T> read_at(Bytes bytes, uint64_t offset) {
   const auto part = slice(bytes, offset, sizeof(T));
   if (!part) return std::nullopt;
   T value;
-  std::memcpy(&value, part->data(), sizeof(T));
+  part->copy(reinterpret_cast<char*>(&value), sizeof(T));
   return value;
 }
 

@@ -65,8 +65,8 @@ class Elf {
  private:
   std::vector<Symbol> symbols_of_type(uint32_t section_type) const;
 
-  Type type_{};
-  Machine machine_{};
+  Type type_ = Type::object;
+  Machine machine_ = Machine::x86_64;
   uint32_t flags_ = 0;
   uint8_t abi_version_ = 0;
   std::vector<Section> sections_;

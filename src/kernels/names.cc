@@ -102,7 +102,7 @@ std::string stable_name(std::string_view name) {
 }
 
 std::string shortened(std::string_view name, size_t width) {
-  const std::string stable = stable_name(name.starts_with("void ") ? name.substr(5) : name);
+  std::string stable = stable_name(name.starts_with("void ") ? name.substr(5) : name);
   if (stable.size() <= width) return stable;
   const std::string_view qualified = without_parameters(stable);
   if (qualified.size() <= width) return std::string(qualified);
