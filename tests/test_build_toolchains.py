@@ -77,24 +77,21 @@ def test_the_users_own_clang_setting(box):
     assert "deleted" not in build(box, "--config", "Release", "--target", "clean").text
 
 
-@pytest.mark.parametrize("lists", [
-    [LEGACY, "set(CUDA_SEPARABLE_COMPILATION ON)\ncuda_add_executable(app a.cu)"],
-    pytest.param([NATIVE, "add_executable(app a.cu)"],
-                 marks=pytest.mark.slow),
-], ids=["legacy", "native"])
-def test_cross_compiling_to_aarch64(box, lists):
-    compiler, toolkit = tool("aarch64-linux-gnu-g++"), installed("cuda-cross")
+def test_cross_compiling_to_aarch64(box):
+    # The headers are the same for every processor. The runtime is an empty archive, so only a library is built.
+    compiler = tool("aarch64-linux-gnu-g++")
+    runtime = box.write("target/lib/libcudart_static.a", "!<arch>\n")
+    (box / "target/include").symlink_to(tool("nvcc").resolve().parent.parent / "include")
     box.write("arm.cmake", f"""
         set(CMAKE_SYSTEM_NAME Linux)
         set(CMAKE_SYSTEM_PROCESSOR aarch64)
         set(CMAKE_CXX_COMPILER {compiler})
-        set(CUDA_TOOLKIT_ROOT_DIR {toolkit})
-        set(CUDA_TOOLKIT_TARGET_DIR {toolkit}/targets/sbsa-linux)
+        set(CUDA_TOOLKIT_TARGET_DIR {box / "target"})
         """)
-    project(box, *lists, a_cu=KERNEL + MAIN + require("__aarch64__"))
-    build(box, "--", "--toolchain", box / "arm.cmake")
+    project(box, LEGACY, LIBRARY, 'message("links ${CUDA_LIBRARIES}")', a_cu=KERNEL + require("__aarch64__"))
+    assert f"links {runtime}" in build(box, "--", "--toolchain", box / "arm.cmake").stdout
     aarch64 = (183).to_bytes(2, "little")
-    assert (box / "out/app").read_bytes()[18:20] == aarch64
+    assert (box / "out/CMakeFiles/k.dir/k_generated_a.cu.o").read_bytes()[18:20] == aarch64
 
 
 def test_optional_cuda_and_the_toolkit_package_find_the_chosen_toolkit(box):

@@ -82,7 +82,7 @@ Command build_command() {
             CUWELD_TRY(const BuildRequest request, build_request_from(given));
             CUWELD_CHECK(check_generator(request.options.generator));
             // Options that cuweld refuses are not kept, so the last good ones still hold.
-            const Result<int> status = run_build(request);
+            Result<int> status = run_build(request);
             if (status || project::is_configured(request.options))
               CUWELD_CHECK(project::write_options(request.options));
             return status;

@@ -30,7 +30,7 @@ std::string capability_of(flags::Architecture architecture) {
 
 Words names_asked(const Fields& request, const Settings& settings, repair::Ledger& ledger, const std::string& origin) {
   const auto items = [&](const char* field) { return split(request.one(field), "; \t"); };
-  const Words names = items("names");
+  Words names = items("names");
   if (names == Words{"All"}) return items("CUDA_KNOWN_GPU_ARCHITECTURES");
   if (names == Words{"Common"}) return items("CUDA_COMMON_GPU_ARCHITECTURES");
   if (!names.empty() && names != Words{"Auto"}) return names;
