@@ -4,10 +4,12 @@ import shlex
 import shutil
 import textwrap
 
+import pytest
+
 from harness import REPOSITORY
 
 CASES = REPOSITORY / "tests/cases"
-GENERATORS = ["Ninja", "Unix Makefiles"]
+GENERATORS = ["Unix Makefiles", pytest.param("Ninja", marks=pytest.mark.slow)]
 LEGACY = """
     cmake_minimum_required(VERSION 3.5)
     project(p CXX)

@@ -161,6 +161,7 @@ def test_a_preset_keeps_its_folder_variables_and_includes(box):
     assert (box / "ci/Makefile").exists() and (box / "ci/cuweld/settings").exists()
 
 
+@pytest.mark.slow
 def test_several_configurations(box):
     project(box, LEGACY, "cuda_add_executable(app a.cu OPTIONS DEBUG -DN=1 RELEASE -DN=2)",
             a_cu="int main() { return N; }\n")
@@ -177,6 +178,7 @@ def test_one_option_gives_the_layer_to_plain_cmake(box):
     assert box.run("ninja", cwd="out").text.count("repaired  dropped-architecture") == 1
 
 
+@pytest.mark.slow
 def test_find_package_cuweld_after_the_language(box):
     project(box, NATIVE, "find_package(cuweld REQUIRED)\nadd_library(k a.cu)",
             "set_target_properties(k PROPERTIES CUDA_ARCHITECTURES 35)",

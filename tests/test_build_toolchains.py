@@ -19,7 +19,7 @@ def offer(box, *folders):
         box.env.pop(name, None)
 
 
-@pytest.mark.parametrize("version", ["12.0", "12.9", "13.2"])
+@pytest.mark.parametrize("version", ["12.0", *(pytest.param(v, marks=pytest.mark.slow) for v in ("12.9", "13.2"))])
 def test_toolkit_by_version(box, version):
     offer(box, "cuda-" + version)
     project(box, LEGACY, "set(CUDA_SEPARABLE_COMPILATION ON)\ncuda_add_executable(app a.cu m.cpp OPTIONS -arch=sm_35)",
@@ -30,6 +30,7 @@ def test_toolkit_by_version(box, version):
     assert architectures(box, "a.cu")[0] == ("sm_75" if version == "13.2" else "sm_50")
 
 
+@pytest.mark.slow
 def test_the_projects_toolkit_wins_until_the_user_chooses(box):
     offer(box, "cuda-12.0")
     named = f'set(CUDA_TOOLKIT_ROOT_DIR {installed("cuda-12.9")} CACHE PATH "")\n    find_package'
@@ -51,6 +52,7 @@ def test_a_source_that_needs_an_older_toolkit_gets_it(box, lists):
     assert "cuda-12.9" in command(box, "a.cu")[0]
 
 
+@pytest.mark.slow
 def test_an_exact_version_and_a_new_architecture_choose_the_toolkit(box):
     offer(box, "cuda-12.0", "cuda-12.9")
     project(box, LEGACY.replace("CUDA REQUIRED", "CUDA 12.0 EXACT REQUIRED"), LIBRARY, a_cu=release("12.0"))
@@ -68,6 +70,7 @@ def test_host_compiler_option_overrules_the_project(box):
     assert words.count("-ccbin") == 1 and words[words.index("-ccbin") + 1].endswith("/g++")
 
 
+@pytest.mark.slow
 def test_the_users_own_clang_setting(box):
     tool("clang++-22")
     project(box, NATIVE, "add_executable(app a.cu)\ntarget_compile_options(app PRIVATE --keep-device-functions)",
@@ -94,6 +97,7 @@ def test_cross_compiling_to_aarch64(box):
     assert (box / "out/CMakeFiles/k.dir/k_generated_a.cu.o").read_bytes()[18:20] == aarch64
 
 
+@pytest.mark.slow
 def test_optional_cuda_and_the_toolkit_package_find_the_chosen_toolkit(box):
     project(box, """
         cmake_minimum_required(VERSION 3.20)

@@ -94,7 +94,7 @@ def meaning(box, words):
     return sorted(set(own) - set(folders)), folders, sorted(host)
 
 
-@pytest.mark.parametrize("build_type", ["", "Release"])
+@pytest.mark.parametrize("build_type", ["Release", pytest.param("", marks=pytest.mark.slow)])
 def test_commands_and_variables_equal_those_of_cmakes_module(box, build_type):
     project(box, LEGACY.replace("p CXX", "p C CXX"), EVERY_COMMAND, header_cu="#error\n", m_cpp=MAIN,
             **{name.replace(".", "_"): "" for name in SOURCES})
@@ -116,7 +116,7 @@ def test_commands_and_variables_equal_those_of_cmakes_module(box, build_type):
     build(box, "--target", "clean_cuda_depends")
 
 
-@pytest.mark.parametrize("cmake", ["cmake-3.24", "cmake-4"])
+@pytest.mark.parametrize("cmake", ["cmake-4", pytest.param("cmake-3.24", marks=pytest.mark.slow)])
 def test_include_gets_our_module_and_leaves_the_module_path(box, cmake):
     project(box, """
         cmake_minimum_required(VERSION 3.20...4.0)

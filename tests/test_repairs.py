@@ -153,6 +153,7 @@ def test_a_file_that_only_fills_the_properties_fills_the_old_fields_too(box, gen
     box.run(box / "out/app")
 
 
+@pytest.mark.slow
 def test_removed_thrust_names(box):
     project(box, LEGACY, "cuda_add_executable(app m.cpp)", m_cpp="""
         #include <thrust/functional.h>
@@ -198,3 +199,9 @@ def test_stale_nvcc_flags_do_not_break_a_native_target(box):
         """, a_cu=KERNEL + require("N == 1 && __cplusplus == 201703L"))
     assert repairs(build(box)) == {"nvcc-flags-on-native-target"}
     assert command(box, "a.cu").count("-O2") == 1
+
+
+def test_thrust_in_a_host_file_with_an_old_standard(box):
+    project(box, LEGACY, "set(CMAKE_CXX_STANDARD 11)\nset(CMAKE_CXX_FLAGS -std=c++11)\ncuda_add_library(k m.cpp)",
+            m_cpp="#include <thrust/detail/config.h>\n")
+    assert repairs(build(box)) == {"moved-thrust", "old-standard"}
