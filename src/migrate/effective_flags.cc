@@ -131,7 +131,7 @@ class FlagReader {
           if (value != "false") flags_.settings.insert("-rdc=true");
         } else if (argument.spec->takes == flags::Value::one) {
           last_[std::string(argument.spec->name)] = formatted("{}={}", argument.spec->name, portable(value));
-        } else if (!(role == Role::ptxas_options && value == "-v")) {
+        } else if (role != Role::ptxas_options || value != "-v") {
           flags_.settings.insert(formatted("{}{}{}", argument.spec->name, value.empty() ? "" : "=", portable(value)));
         }
       }

@@ -7,7 +7,7 @@ namespace cuweld::migrate {
 namespace {
 
 // A string with spaces, or set(X "${X} more"), becomes a plain list(APPEND X more).
-void write_list(Assignment assignment, Flags kept) {
+void write_list(const Assignment& assignment, Flags kept) {
   Statement& statement = *assignment.statement;
   const bool starts_with_self = statement.command == "set" && !kept.empty() &&
                                 kept[0].variable == assignment.variable &&

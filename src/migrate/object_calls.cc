@@ -22,8 +22,9 @@ class ObjectCallRewriter {
     const std::string variable(statement.word(call.first_source - 1));
     const std::string kind = call.format == "OBJ" ? "objects" : lower_case(call.format);
     if (runs_repeatedly(statement) || contains(variable + sources, "${cuda_source}") || contains(variable, "$")) {
-      lines.push_back(formatted("string(MD5 cuda_target \"${{CMAKE_CURRENT_BINARY_DIR}};{};{};{}\")", kind, variable,
-                                replace_all(sources + " " + options_text_, "\"", "")));
+      lines.push_back(formatted(
+          "string(MD5 cuda_target \"${{CMAKE_CURRENT_BINARY_DIR}};{};{};{}\")", kind, variable,
+          replace_all(sources + options_text_ + (statement.definition() != nullptr ? ";${ARGV}" : ""), "\"", "")));
       lines.emplace_back("string(SUBSTRING ${cuda_target} 0 8 cuda_target)");
       return "cuda_" + kind + "_${cuda_target}";
     }
@@ -35,7 +36,7 @@ class ObjectCallRewriter {
 
   // The old commands passed over files that were not CUDA.
   std::string cuda_sources_of(const CompileCall& call, Words& lines) {
-    options_text_.clear();
+    options_text_ = call.first_source > 1 ? formatted(";{}", call.statement->word(0)) : "";
     for (size_t at = call.options_position(); at < call.statement->arguments.size(); ++at)
       options_text_ += call.statement->word(at);
     keywords_ = strip_to_sources(migration_, call);
@@ -154,7 +155,7 @@ class ObjectCallRewriter {
   std::map<const ScriptFile*, int> images_in_;
   // Of the call in hand.
   Words keywords_;
-  std::string options_text_;
+  std::string options_text_;  // What tells it from another call with the same sources.
 };
 
 // A .cu file that was listed only for the editor would now be compiled a second time.

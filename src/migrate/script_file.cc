@@ -193,7 +193,7 @@ void remove_emptied_blocks(ScriptFile& file) {
     for (size_t inner = index + 1; inner < head.end->index && !needed; ++inner) {
       const Statement& statement = file.statements[inner];
       emptied = emptied || statement.removed;
-      needed = !(statement.removed || statement.head == &head) || !statement.above.empty() ||
+      needed = (!statement.removed && statement.head != &head) || !statement.above.empty() ||
                !statement.before.empty() || !statement.after.empty();
     }
     for (size_t inner = index; emptied && !needed && inner <= head.end->index; ++inner) {
