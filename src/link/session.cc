@@ -61,7 +61,7 @@ Result<Path> Session::scratch_path(std::string_view name) {
 }
 
 Result<Path> Session::write_scratch(std::string_view name, std::string_view data) {
-  CUWELD_TRY(const Path path, scratch_path(name));
+  CUWELD_TRY(Path path, scratch_path(name));
   CUWELD_CHECK(os::write_file(path, data));
   return path;
 }
@@ -90,7 +90,7 @@ Result<Path> Session::archive_without(size_t input, const std::vector<size_t>& o
     kept.push_back({inputs.objects[i].member, inputs.objects[i].data});
   }
   // The folder keeps the archive's own name free for the copy.
-  CUWELD_TRY(const Path copy, scratch_path(formatted("{}/{}.a", input, safe_name(file.path.stem()))));
+  CUWELD_TRY(Path copy, scratch_path(formatted("{}/{}.a", input, safe_name(file.path.stem()))));
   CUWELD_CHECK(os::write_if_changed(copy, binary::render_archive(kept, index)));
   return copy;
 }
