@@ -33,7 +33,7 @@ flags::Arguments host_flags_that_matter(const Words& words) {
   return kept;
 }
 
-// An editor reads each file once, so one architecture is kept.
+// Keeps what sets a macro or finds a header.
 flags::Arguments for_reading(const flags::Arguments& arguments, const Path& source) {
   constexpr std::array kept_roles{Role::define,      Role::undefine, Role::include_path, Role::system_include_path,
                                   Role::pre_include, Role::standard, Role::optimize,     Role::device_debug};
@@ -50,12 +50,15 @@ flags::Arguments for_reading(const flags::Arguments& arguments, const Path& sour
              host_flags_that_matter(split_shell_words(join(flags::split_list(argument.value), " ")).value_or(Words{})));
     }
   }
-  const auto codes = flags::requested_code(arguments);
-  if (codes && !codes->empty()) {
-    flags::Architecture newest = std::ranges::max(*codes, {}, &flags::GpuCode::compiled_as).compiled_as;
-    if (newest.variant == flags::Architecture::Variant::family) newest.variant = flags::Architecture::Variant::specific;
-    append(kept, flags::generate_code_arguments({{newest, true, false}}));
+  std::set<flags::Architecture> compiled_as;
+  for (auto code : flags::requested_code(arguments).value_or(std::vector<flags::GpuCode>{})) {
+    using Variant = flags::Architecture::Variant;
+    if (code.compiled_as.variant == Variant::family)
+      code.compiled_as.variant = Variant::specific;  // clang has no 100f.
+    compiled_as.insert(code.compiled_as);
   }
+  for (const auto& architecture : compiled_as)
+    append(kept, flags::generate_code_arguments({{architecture, true, false}}));
   kept.push_back(flags::make_argument(Role::input, source.native()));
   return kept;
 }
