@@ -136,6 +136,10 @@ class FlagReader {
         }
       }
     }
+    // A cubin holds no PTX, whatever was asked for.
+    if (flags_.settings.contains("--cubin")) {
+      std::erase_if(flags_.settings, [](const std::string& setting) { return setting.starts_with("compute_"); });
+    }
     append(host, overruling);
     read_host(host);
   }
