@@ -112,10 +112,10 @@ def test_a_build_waits_for_its_uploads_and_reports(box):
         writer, reader = project(machine(box, "writer", WRITE)), project(machine(box, "reader"))
         writer.write("cuweld.toml", settings)
         reader.write("cuweld.toml", settings)
-        writer.cuweld("build")
+        assert "uploaded 2 compiles" in writer.cuweld("build").text
         assert len(server.files) == 8
         text = reader.cuweld("build").text
-        assert "2 of 2 compiles from the cache" in text
+        assert "downloaded 2 compiles" in text and "2 of 2 compiles from the cache" in text
         statistics = json.loads(reader.cuweld("cache", "stats", "--json").stdout)
         assert (statistics["remote"], statistics["remote-access"]) == (f"http://127.0.0.1:{server.port}", "read-only")
 

@@ -1,4 +1,5 @@
 #include "cli/after_build.h"
+#include "cli/before_build.h"
 #include "cli/build_options.h"
 #include "os/environment.h"
 #include "os/files.h"
@@ -47,6 +48,7 @@ Result<int> run_build(const BuildRequest& request) {
   const bool options_changed = !project::is_configured(options);
   project::Progress progress(
       finished.log, request.run.verbose ? project::Progress::Detail::everything : project::Progress::Detail::usual);
+  prepare_engine(finished);
   CUWELD_TRY(const project::Built built, project::build(options, request.run, progress));
 
   const auto settings = project::read_settings(options.build_directory);
