@@ -30,9 +30,7 @@ class Lane:
         self.text = (REPOSITORY / f"bench/workloads/{workload}.cu").read_text()
         self.env = {"CUWELD_CACHE_DIR": str(root / "cache"), "CCACHE_DIR": str(root / "cache"),
                     "SCCACHE_DIR": str(root / "cache"), "SCCACHE_SERVER_UDS": str(root / "socket")}
-        self.launcher = {"cuweld": [CUWELD], "nvcc": []}.get(name)
-        if self.launcher is None:
-            self.launcher = [tool(name.split()[0], "peers")]
+        self.launcher = [] if name == "nvcc" else [CUWELD if name == "cuweld" else tool(name.split()[0], "peers")]
         for checkout in ("one", "two"):
             (root / checkout / ".git").mkdir(parents=True)
         self.server("--start-server")
@@ -48,7 +46,7 @@ class Lane:
             source.write_text(self.text)
             subprocess.run(["sleep", "1.1"])  # ccache distrusts a file of the current second.
         env = {**self.env, **({"CCACHE_BASEDIR": str(source.parent)} if "base_dir" in self.name else {})}
-        words = [*self.pinned, *(self.launcher or []), "nvcc", "--threads", "0", *ARCHITECTURES, "-c", source, "-o", "a.o"]
+        words = [*self.pinned, *self.launcher, "nvcc", "--threads", "0", *ARCHITECTURES, "-c", str(source), "-o", "a.o"]
         return min(seconds(words, source.parent, env) for _ in range(runs))
 
     def after(self, old: str, new: str) -> float:
@@ -97,7 +95,8 @@ def main(output: Path, workloads: list[str]) -> None:
     cores = sorted(os.sched_getaffinity(0))
     model = [line.split(": ")[1] for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
     times: dict[str, dict[str, Times]] = {workload: {name: {} for name in TOOLS} for workload in workloads}
-    versions = [subprocess.check_output([tool(name, "peers"), "--version"], text=True) for name in ("ccache", "sccache")]
+    versions = [subprocess.check_output([tool(name, "peers"), "--version"], text=True) for name in ("ccache",
+                                                                                                    "sccache")]
     machine = {"processor": model[0] if model else platform.machine(), "cores": len(cores),
                "peers": ", ".join(text.splitlines()[0].replace(" version", "") for text in versions)}
     pairs: queue.Queue[list[int]] = queue.Queue()

@@ -14,7 +14,7 @@ WORKLOADS = REPOSITORY / "bench/workloads"
 
 def full_build(root: Path) -> list[str]:
     cores = len(os.sched_getaffinity(0))
-    rules = ["rule cuda", f"  command = $LAUNCHER nvcc {' '.join(ARCHITECTURES)} -c $in -o $out".replace("$L", "$$L")]
+    rules = ["rule cuda", f"  command = $$LAUNCHER nvcc {' '.join(ARCHITECTURES)} -c $in -o $out"]
     for number in range(3 * cores):  # Distinct kernels, so that no file reuses another's steps.
         (root / f"{number}.cu").write_text((WORKLOADS / "small.cu").read_text().replace("1.5f", f"{number}.5f"))
         rules.append(f"build {number}.o: cuda {number}.cu")
@@ -23,9 +23,11 @@ def full_build(root: Path) -> list[str]:
     for run in range(3):
         for launcher, results in times.items():
             seconds(["ninja", "-t", "clean"], root, {})
-            results.append(seconds(["ninja"], root, {"LAUNCHER": launcher, "CUWELD_CACHE_DIR": str(root / f"cache{run}")}))
-    theirs, ours = map(statistics.median, times.values())
-    return [f"A cold build of {3 * cores} files on {cores} cores", shown(ours), shown(theirs), f"{ours / theirs - 1:+.1%}"]
+            env = {"LAUNCHER": launcher, "CUWELD_CACHE_DIR": str(root / f"cache{run}")}
+            results.append(seconds(["ninja"], root, env))
+    theirs, ours = statistics.median(times[""]), statistics.median(times[CUWELD])
+    return [f"A cold build of {3 * cores} files on {cores} cores", shown(ours), shown(theirs),
+            f"{ours / theirs - 1:+.1%}"]
 
 
 def device_link(root: Path) -> list[str]:
@@ -39,7 +41,8 @@ def device_link(root: Path) -> list[str]:
 
 def configure(root: Path) -> list[str]:
     shutil.copy(WORKLOADS / "small.cu", root)
-    (root / "CMakeLists.txt").write_text("cmake_minimum_required(VERSION 3.24)\nproject(p CUDA)\nadd_library(p small.cu)\n")
+    (root / "CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.24)\nproject(p CUDA)\nadd_library(p small.cu)\n")
     hook = f"-DCMAKE_PROJECT_TOP_LEVEL_INCLUDES={Path(CUWELD).parent.parent}/share/cuweld/cmake/cuweld.cmake"
     env = {"CUWELD_CACHE_DIR": str(root / "cache")}
     theirs = min(seconds(["cmake", "-G", "Ninja", "-B", f"stock{run}"], root, env) for run in range(2))

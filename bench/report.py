@@ -39,7 +39,7 @@ def chart_of(times: Results) -> str:
 
     parts = ['<rect width="900" height="290" fill="white"/>']
     for panel, workload in enumerate(WORKLOADS):
-        parts.append(f'<text x="{x_of(panel, 0.3):.0f}" y="22" text-anchor="middle" font-weight="bold">{workload}</text>')
+        parts.append(f'<text x="{x_of(panel, 0.3):.0f}" y="22" text-anchor="middle">{workload}</text>')
         for tick in (0.001, 0.01, 0.1, 1, 10):
             x = f"{x_of(panel, tick):.0f}"
             parts.append(f'<path d="M{x} 32V236" stroke="#d8dee4"/><text x="{x}" y="252" text-anchor="middle" '
@@ -48,7 +48,8 @@ def chart_of(times: Results) -> str:
             parts += [f'<circle cx="{x_of(panel, times[workload][name][row]):.1f}" cy="{50 + 28 * line}" r="5" '
                       f'fill="{colour}" fill-opacity="0.85"/>' for name, colour in reversed(COLOURS.items())]
     parts += [f'<text x="135" y="{54 + 28 * line}" text-anchor="end">{row}</text>' for line, row in enumerate(TARGETS)]
-    parts += [f'<circle cx="{340 + 90 * i}" cy="275" r="5" fill="{colour}"/><text x="{350 + 90 * i}" y="279">{name}</text>'
+    parts += [f'<circle cx="{340 + 90 * i}" cy="275" r="5" fill="{colour}"/>'
+              f'<text x="{350 + 90 * i}" y="279">{name}</text>'
               for i, (name, colour) in enumerate(COLOURS.items())]
     return ('<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 900 290" font-family="sans-serif" font-size="13">\n'
             + "\n".join(parts) + "\n</svg>\n")

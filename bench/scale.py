@@ -10,15 +10,18 @@ from pathlib import Path
 from measuring import CUWELD, REPOSITORY, seconds, shown, table
 
 # Without the C++ library's headers, 2,000 files compile in minutes.
-LEAN = f"-D__CUDA_RUNTIME_H__ -Xcompiler -D__COMMON_FUNCTIONS_H__,-D__NV_LEGACY_LAUNCH -include {REPOSITORY}/tests/data/lean.h"
+LEAN = ("-D__CUDA_RUNTIME_H__ -Xcompiler -D__COMMON_FUNCTIONS_H__,-D__NV_LEGACY_LAUNCH "
+        f"-include {REPOSITORY}/tests/data/lean.h")
 
 
 def project(root: Path, files: int) -> list[str]:
-    lines = ["cmake_minimum_required(VERSION 3.10)", "project(many CXX)", "find_package(CUDA)", f"set(CUDA_NVCC_FLAGS {LEAN})"]
+    lines = ["cmake_minimum_required(VERSION 3.10)", "project(many CXX)", "find_package(CUDA)",
+             f"set(CUDA_NVCC_FLAGS {LEAN})"]
     (root / "source").mkdir()
     for first in range(0, files, 50):
         for number in range(first, first + 50):
-            (root / f"source/{number}.cu").write_text(f"__global__ void kernel{number}(int* out) {{ *out = {number}; }}\n")
+            (root / f"source/{number}.cu").write_text(
+                f"__global__ void kernel{number}(int* out) {{ *out = {number}; }}\n")
         lines.append(f"cuda_add_library(part{first} {' '.join(f'{n}.cu' for n in range(first, first + 50))})")
     (root / "source/CMakeLists.txt").write_text("\n".join(lines) + "\n")
     env = {"CUWELD_CACHE_DIR": str(root / "cache")}
@@ -47,7 +50,8 @@ def cache(root: Path, entries: int) -> list[str]:
 
 
 if __name__ == "__main__":
-    parts = {"projects": (project, (200, 2000), ["CUDA files", "configure", "no-op build", "ninja's", "a second folder"]),
+    parts = {"projects": (project, (200, 2000),
+                          ["CUDA files", "configure", "no-op build", "ninja's", "a second folder"]),
              "caches": (cache, (100_000, 1_000_000), ["entries", "hit", "trim by a fifth"])}
     for part in sys.argv[1:] or parts:
         measure, sizes, head = parts[part]

@@ -41,7 +41,8 @@ def test_qmake(box):
     (box / "out").mkdir()
     features = CUWELD.parent.parent / "share/cuweld/qmake"
     box.write("examples/sources/other/gain.cu", "constexpr int pair[] = {PAIR};\nstatic_assert(pair[1] == 2);\n")
-    box.run(tool("qmake6"), "../examples/qmake", "-after", "CUDA_SOURCES += ../sources/other/gain.cu", "DEFINES += PAIR=1,2",
+    box.run(tool("qmake6"), "../examples/qmake", "-after", "CUDA_SOURCES += ../sources/other/gain.cu",
+            "DEFINES += PAIR=1,2",
             cwd="out", env={"QMAKEFEATURES": str(features)})
     check_program_and_dependencies(box, "out", ["make"])
 

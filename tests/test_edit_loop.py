@@ -96,7 +96,8 @@ def test_ptxas_in_threads_gives_the_same_bytes(box, flags):
     ["-fatbin", *TWO_ARCHITECTURES],
     *(pytest.param(flags, marks=slow) for flags in (
         ["-dc", "-dlto", "-arch=sm_80"], ["-c", "-arch=compute_80", "-lineinfo"], ["-ptx"], ["-cubin", "-G"],
-        ["-c", "-ewp", "--use_fast_math", "-Xcompiler", "-fopenmp"], ["-c", "-arch=all-major"], ["-c", "-arch=native"])),
+        ["-c", "-ewp", "--use_fast_math", "-Xcompiler", "-fopenmp"], ["-c", "-arch=all-major"],
+        ["-c", "-arch=native"])),
 ], ids=" ".join)
 def test_the_output_is_nvccs(box, toolkit, flags):
     nvcc = installed(toolkit) / "bin/nvcc" if toolkit else "nvcc"

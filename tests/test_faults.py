@@ -103,7 +103,8 @@ def test_a_cache_that_cannot_be_written(box, cache):
     assert (box / "a.cu").read_text() == KERNEL % MARK.decode()
 
 
-@pytest.mark.parametrize("damage", [lambda data: data[:len(data) // 2], lambda data: data[:-3] + b"bad"], ids=["cut", "changed"])
+@pytest.mark.parametrize("damage", [lambda data: data[:len(data) // 2], lambda data: data[:-3] + b"bad"],
+                         ids=["cut", "changed"])
 def test_damaged_entries(box, damage):
     first = compiled(box)
     for entry in entries(box):

@@ -149,7 +149,8 @@ def test_a_device_link_is_cached_by_its_inputs(box):
 
 
 def test_clang_is_cached_with_the_headers_of_every_pass(box):
-    clang = [tool("clang++-22"), "-c", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib", "-w", "-MD", "a.cu", "-o", "a.o",
+    clang = [tool("clang++-22"), "-c", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib", "-w", "-MD", "a.cu", "-o",
+             "a.o",
              f"--cuda-path={tool('nvcc').resolve().parent.parent}"]
     box.write("a.cu", '#ifdef __CUDA_ARCH__\n#include "device.h"\n#else\n#define N 0\n#endif\n'
                       "__attribute__((device)) int knob = N;\n")

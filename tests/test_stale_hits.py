@@ -57,7 +57,8 @@ def test_a_copy_that_pragma_once_passed_over(box):
     assert NEW in ptx(box)
 
 
-@pytest.mark.parametrize("test", ["__has_include(<flag.h>)", 'HAS("flag.h")', "__has_include(NAME)", "!__has_include(<gone.h>)"])
+@pytest.mark.parametrize("test", ["__has_include(<flag.h>)", 'HAS("flag.h")', "__has_include(NAME)",
+                                  "!__has_include(<gone.h>)"])
 def test_has_include(box, test):
     box.write("a.cu", f"#define HAS(x) __has_include(x)\n#define NAME <flag.h>\n#if {test}\n#define N {NEW}\n"
                       f"#else\n#define N {OLD}\n#endif\n" + KERNEL % "N")
