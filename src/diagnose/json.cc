@@ -20,12 +20,12 @@ std::string as_json(const std::vector<Explanation>& explanations) {
   for (const auto& [name, cause, origin, fix] : explanations) {
     causes.push_back({{"name", name}, {"cause", cause}, {"origin", or_null(origin)}, {"fix", fix}});
   }
-  return printed({{"format", 1}, {"causes", causes}});
+  return printed({{"version", 1}, {"causes", causes}});
 }
 
 std::string as_json(const Findings& findings, const Machine& machine) {
   Report report{
-      {"format", 1},        {"ok", std::ranges::count(findings, Finding::Level::problem, &Finding::level) == 0},
+      {"version", 1},       {"ok", std::ranges::count(findings, Finding::Level::problem, &Finding::level) == 0},
       {"driver", nullptr},  {"gpus", Report::array()},
       {"toolkit", nullptr}, {"checks", Report::array()}};
   if (machine.driver && *machine.driver) {
@@ -54,7 +54,7 @@ std::string as_json(const Path& file, const std::vector<Module>& modules, const 
                     {"reason", reason},
                     {"fix", or_null(fix)}});
   }
-  return printed({{"format", 1},
+  return printed({{"version", 1},
                   {"file", file.string()},
                   {"kernels", contents.kernels},
                   {"machine_code", contents.machine_code},

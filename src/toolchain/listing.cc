@@ -70,7 +70,7 @@ std::string as_text(const Inventory& inventory) {
 
 std::string as_json(const Inventory& inventory) {
   using Json = nlohmann::ordered_json;
-  Json listing{{"format", 1}, {"toolkits", Json::array()}, {"compilers", Json::array()}};
+  Json listing{{"version", 1}, {"toolkits", Json::array()}, {"compilers", Json::array()}};
   for (const auto& toolkit : inventory.toolkits) {
     const auto partners =
         partners_of(toolkit, inventory.compilers, [](const Compiler& compiler) { return compiler.path.string(); });
