@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from engine import KERNEL, LEAN, TWO_ARCHITECTURES, VERIFY, compiled, ptx, shimmed_nvcc, was_hit, why
+from engine import (KERNEL, LEAN, TWO_ARCHITECTURES, VERIFY, compiled, own_schedule, ptx, shimmed_nvcc, steps_run,
+                    was_hit, why)
 
 OLD, NEW = "710001", "710002"
 
@@ -157,6 +158,27 @@ def test_moved_lines_where_they_reach_the_object(box, flags, code):
     before = compiled(box, *flags)
     os.utime(box.write("a.cu", "// note\n" * 3 + code), (1e9, 1e9))
     assert compiled(box, *flags, env=VERIFY) != before
+
+
+def test_an_assert_of_a_newer_glibc(box):
+    code = """extern "C" __host__ __device__ void report(const char*, const char*, int, const char*);
+        #define check() report("text", __builtin_FILE (), __builtin_LINE (), __extension__ __PRETTY_FUNCTION__)
+        %s__global__ void kernel() { check(); }
+        %svoid host() { check(); }%s
+        """
+    for above_both, above_host, below in (("", "", ""), ("\n", "", ""), ("\n", "\n", ""), ("\n", "\n", "\n// note")):
+        box.write("a.cu", (code % (above_both, above_host, below) + "int last;\n").encode())
+        compiled(box, "-rdc=true", env={**own_schedule(box, 64), **VERIFY})
+    assert steps_run(box) == set()
+
+
+def test_a_system_folder_that_is_a_link(box):
+    box.write("a.cu", "#include <knob.h>\n" + KERNEL % "N")
+    for number in (OLD, NEW):
+        knob(box, f"{number}/knob.h", number)
+        (box / "a-long-link").unlink(missing_ok=True)
+        (box / "a-long-link").symlink_to(number)
+        assert number in ptx(box, "-isystem", box / "a-long-link")
 
 
 def test_the_source_time_that_ptxas_records(box):

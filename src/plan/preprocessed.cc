@@ -83,6 +83,32 @@ void for_each_line(std::string_view text, const auto& visit) {
   }
 }
 
+// Since glibc 2.39, assert takes its place from __builtin_FILE and __builtin_LINE, and Thrust is full of asserts.
+// Writing the place out keeps such code from depending on where all its other lines stand.
+class AssertPlaces {
+ public:
+  // Sees every line. Returns it, or a copy with the place written out.
+  std::string_view resolve(std::string_view line, bool in_raw_string) {
+    const uint64_t number = next_number_++;
+    if (in_raw_string) return line;
+    if (const auto marker = marker_in(line)) {
+      next_number_ = parse_number<uint64_t>(line.substr(2, line.find(' ', 2) - 2)).value_or(0);
+      if (marker->names_file) file_ = marker->quoted_path;
+      return line;
+    }
+    if (!contains(line, "__builtin_LINE")) return line;
+    const std::string place = formatted(", \"{}\", {}, __extension__", file_, number);
+    resolved_ = replace_all(line, ", __builtin_FILE (), __builtin_LINE (), __extension__", place);
+    resolved_ = replace_all(resolved_, ", __builtin_FILE(), __builtin_LINE(), __extension__", place);
+    return resolved_;
+  }
+
+ private:
+  std::string_view file_;
+  uint64_t next_number_ = 1;
+  std::string resolved_;
+};
+
 bool has_assembler_include(std::string_view code) {
   if (contains(code, "incbin") || contains(code, "INCBIN")) return true;
   for (size_t at = find_in(code, ".include"); at != nowhere; at = find_in(code, ".include", at + 1)) {
@@ -127,7 +153,9 @@ Preprocessed read_preprocessed(std::string_view text, const Roots& roots) {
   DisabledCode disabled;
   bool in_system_header = false;
   bool written_as_system = false;
+  AssertPlaces places;
   for_each_line(text, [&](std::string_view line, bool in_raw_string) {
+    line = places.resolve(line, in_raw_string);
     if (const auto marker = marker_in(line)) {
       const bool is_file = marker->names_file && !marker->quoted_path.starts_with('<');
       if (is_file && (marker->enters || seen.empty()) && seen.insert(marker->quoted_path).second) {
@@ -151,7 +179,9 @@ std::string flattened(std::string_view text) {
   std::string result;
   result.reserve(text.size() + (text.size() / 2));
   std::string line_one;  // Empty in a system header.
+  AssertPlaces places;
   for_each_line(text, [&](std::string_view line, bool in_raw_string) {
+    line = places.resolve(line, in_raw_string);
     const auto marker = in_raw_string ? std::nullopt : marker_in(line);
     if (marker && marker->names_file)
       line_one = marker->is_system ? "" : formatted("# 1 \"{}\"\n", marker->quoted_path);

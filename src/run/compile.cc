@@ -2,6 +2,7 @@
 
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/heap.h"
 #include "os/process.h"
 #include "plan/ptxas_text.h"
 #include "run/cached_compile.h"
@@ -93,6 +94,7 @@ void count_outcome(store::Store& store, const CompileRecord& record) {
 
 Outcome compile(const Request& request) {
   if (auto answer = answer_detection(request)) return std::move(*answer);
+  os::use_huge_pages();
   CompileRecord record = record_for(request);
   store::Store store;
   auto cached = try_cache(request, store);

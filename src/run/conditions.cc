@@ -1,6 +1,8 @@
 #include "run/conditions.h"
 
+#include <future>
 #include <set>
+#include <span>
 
 #include "os/environment.h"
 #include "os/files.h"
@@ -9,6 +11,7 @@ namespace cuweld::run {
 namespace {
 
 constexpr std::string_view program_prefix = "the program ";
+constexpr std::string_view target_prefix = "the real path of ";
 constexpr std::string_view time_prefix = "the time of ";
 
 // Every match, since the first may be a wrapper that runs the next.
@@ -28,6 +31,22 @@ bool file_is_unchanged(const FileFact& file, const std::string& path, const Cont
   if (status->stamp() == file.stamp) return true;
   const auto now = context.digests.of(path);
   return now && now->digest == file.digest;
+}
+
+// Thrust brings 1,600 headers, and asking after each is most of a hit's time.
+std::optional<std::string> first_changed(std::span<const FileFact> files, const Context& context) {
+  constexpr size_t worth_a_thread = 600;
+  if (files.size() > worth_a_thread) {
+    auto later = std::async(std::launch::async | std::launch::deferred, first_changed, files.subspan(files.size() / 2),
+                            std::cref(context));
+    const auto earlier = first_changed(files.first(files.size() / 2), context);
+    return earlier ? earlier : later.get();
+  }
+  for (const auto& file : files) {
+    std::string path = context.roots.local(file.path);
+    if (!file_is_unchanged(file, path, context)) return path;
+  }
+  return std::nullopt;
 }
 
 std::optional<std::string> first_appeared(const std::string& folder, const Absences& absences) {
@@ -55,7 +74,14 @@ std::string fact::file_time(const Context& context, const std::string& path) {
   return std::string(time_prefix) + context.roots.portable_path(path);
 }
 
+std::string fact::real_path(const Context& context, const std::string& path) {
+  return std::string(target_prefix) + context.roots.portable_path(path);
+}
+
 std::string value_of_fact(const Context& context, const std::string& name) {
+  if (name.starts_with(target_prefix)) {
+    return context.roots.portable_path(os::real_path(context.roots.local(name.substr(target_prefix.size()))).native());
+  }
   if (name == fact::location) return context.roots.spelled() + os::current_directory().native();
   if (name == fact::output) return context.output_name;
   if (name.starts_with(program_prefix)) return programs_named(context, name.substr(program_prefix.size()));
@@ -105,10 +131,8 @@ void Conditions::merge(const Conditions& other) {
 }
 
 std::optional<std::string> first_broken(const Conditions& conditions, const Context& context) {
-  for (const auto& file : conditions.files) {
-    const std::string path = context.roots.local(file.path);
-    if (!file_is_unchanged(file, path, context)) return path + (os::exists(path) ? " changed" : " is gone");
-  }
+  if (const auto path = first_changed(conditions.files, context))
+    return *path + (os::exists(*path) ? " changed" : " is gone");
   for (const auto& [name, value] : conditions.facts) {
     if (value_of_fact(context, name) != value) return context.roots.local(name) + " changed, and is part of the result";
   }

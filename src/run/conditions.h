@@ -38,6 +38,7 @@ constexpr const char* location = "the checkout's location";
 constexpr const char* output = "the output's name";
 constexpr const char* locale = "the locale";
 std::string program(const std::string& name);
+std::string real_path(const Context& context, const std::string& path);
 std::string file_time(const Context& context, const std::string& path);
 
 }  // namespace fact

@@ -87,8 +87,20 @@ class HeaderSurvey {
       if (!attempt.found) gaps.push_back(attempt.missing);
       if (!matters) continue;
       for (const auto& gap : std::exchange(gaps, {})) search_.require_absent(gap);
-      if (attempt.found && !listed_.contains(attempt.path)) further_files_.insert(attempt.path);
+      if (attempt.found && !listed_.contains(attempt.path) && !is_listed_by_real_path(folder, name)) {
+        further_files_.insert(attempt.path);
+      }
     }
+  }
+
+  // gcc names system headers by their real paths. One fact on the folder then stands for all its files.
+  bool is_listed_by_real_path(const std::string& folder, const std::string& name) {
+    const auto [real, is_new] = real_folders_.try_emplace(folder);
+    if (is_new) real->second = os::real_path(folder);
+    if (!listed_.contains(real->second + '/' + name)) return false;
+    const std::string fact_name = fact::real_path(context_, folder);
+    if (!conditions_.facts.contains(fact_name)) conditions_.require_fact(context_, fact_name);
+    return true;
   }
 
   const Preprocessing& run_;
@@ -98,6 +110,7 @@ class HeaderSurvey {
   Conditions conditions_;
   std::set<std::string> listed_{run_.files.begin(), run_.files.end()};
   std::map<std::string, std::set<std::string>> includes_;  // Each name, with the folders searched before the path.
+  std::map<std::string, std::string> real_folders_;
   std::set<std::string> source_folders_;
   std::set<std::string> computing_folders_;
   std::set<std::string> further_files_;

@@ -72,8 +72,12 @@ StepResult run_fatbinary(Job& job, const plan::Step& step, const os::Cancellatio
 
 StepResult run_host_compiler(Job& job, const plan::Step& step, const os::Cancellation& cancellation) {
   // A stored result was quiet, so only the object can depend on the lines.
-  const Artifact* text = job.workspace.await(job.plan.host_text);
-  const bool needs_true_lines = job.plan.host.records_locations || text == nullptr || text->traits.reads_line;
+  const auto reads_line = [&](const std::string& name) {
+    const Artifact* text = job.workspace.await(name);
+    return text == nullptr || text->traits.reads_line;
+  };
+  const bool needs_true_lines =
+      job.plan.host.records_locations || reads_line(job.plan.host_text) || reads_line(step.inputs[0]);
   return find_or_make(job, step, needs_true_lines, [&] {
     StepResult result = execute(job, step, cancellation);
     if (result.end == StepResult::End::abandoned) return result;
