@@ -30,7 +30,7 @@ def check_program_and_dependencies(box, folder, build, touched="gain.h"):
     for file in (box / "examples/sources").glob(touched):
         file.touch()
     box.run(*build, cwd=folder)
-    assert counters(box)["hits"] >= 2
+    assert compiles(box) == before + 2
 
 
 def test_make(box):

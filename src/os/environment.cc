@@ -53,7 +53,7 @@ Path share_directory() { return own_executable().parent_path().parent_path() / "
 Path temporary_directory() { return variable("TMPDIR").value_or("/tmp"); }
 
 std::optional<Path> private_temporary_directory() {
-  const Path folder = absolute_path(temporary_directory() / formatted("cuweld-{}", ::geteuid()));
+  Path folder = absolute_path(temporary_directory() / formatted("cuweld-{}", ::geteuid()));
   ::mkdir(folder.c_str(), 0700);
   struct stat info{};
   if (::lstat(folder.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != ::geteuid()) return std::nullopt;

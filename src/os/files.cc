@@ -36,6 +36,8 @@ Path sibling_in_progress(const Path& path) {
 bool write_unnamed_then_link(const Path& path, std::string_view data) {
   const Path folder = path.has_parent_path() ? path.parent_path() : ".";
   const Descriptor file(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
+  // With its blocks in place, ext4 does not flush a file that is renamed over another.
+  if (file && data.size() > 65536) ::fallocate(file.number(), 0, 0, static_cast<off_t>(data.size()));
   return file && write_all(file.number(), data) &&
          ::linkat(AT_FDCWD, formatted("/proc/self/fd/{}", file.number()).c_str(), AT_FDCWD, path.c_str(),
                   AT_SYMLINK_FOLLOW) == 0;

@@ -60,7 +60,8 @@ api::Digest BlobName::message() const {
 
 api::Digest Blobs::keep(std::string content) {
   const BlobName name(content);
-  return refer_to(name, kept_.try_emplace(name, std::move(content)).first->second);
+  if (!kept_.contains(name)) kept_[name] = std::move(content);
+  return refer_to(name, kept_.at(name));
 }
 
 api::Digest Blobs::refer_to(const BlobName& name, std::string_view content) {

@@ -8,7 +8,8 @@
 namespace cuweld::remote {
 
 Result<> Transfer::received(uint64_t bytes) {
-  if ((received_ += bytes) <= download_limit_) return {};
+  received_ += bytes;
+  if (received_ <= download_limit_) return {};
   return fail("it sent more than the limit of {}", human_size(download_limit_));
 }
 

@@ -60,7 +60,7 @@ std::optional<std::string> first_appeared(const std::string& folder, const Absen
   for (const auto& name : absences.names) {
     const bool is_folder = name.ends_with('/');
     if (!listed.empty() && !listed.contains(lower_case(name.substr(0, name.size() - (is_folder ? 1 : 0))))) continue;
-    const Path path = Path(folder) / name;
+    Path path = Path(folder) / name;
     if (os::exists(path) && os::is_directory(path) == is_folder) return path;
   }
   return std::nullopt;

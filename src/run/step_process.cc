@@ -74,7 +74,7 @@ StepResult collect(Job& job, const plan::Step& step, const os::Finished& finishe
   for (const auto& name : step.outputs) {
     auto content = os::read_file(job.workspace.path_of(name));
     // cicc writes a module id only if it has needed one.
-    if (!content && !(step.tool == Tool::cicc && name.ends_with(".module_id"))) return result;
+    if (!content && (step.tool != Tool::cicc || !name.ends_with(".module_id"))) return result;
     output.files.push_back(std::move(content).value_or(""));
   }
   result.end = End::done;

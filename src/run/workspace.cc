@@ -43,7 +43,8 @@ std::string Workspace::marked(std::string_view text) const {
 
 bool Workspace::provide(const std::string& name, std::optional<Artifact> artifact) {
   const std::scoped_lock lock(mutex_);
-  const bool is_first = artifacts_.try_emplace(name, std::move(artifact)).second;
+  const bool is_first = !artifacts_.contains(name);
+  if (is_first) artifacts_[name] = std::move(artifact);
   provided_.notify_all();
   return is_first;
 }

@@ -88,7 +88,7 @@ Path remote_state_folder(bool creates) {
   if (const auto chosen = os::variable(state_variable); chosen && os::is_directory(*chosen)) return *chosen;
   // Each user of a shared cache has credentials, and so faults, of their own.
   const Path private_folder = os::private_temporary_directory().value_or(os::temporary_directory());
-  const Path folder = cache_directory() / formatted("remote-{}", private_folder.filename());
+  Path folder = cache_directory() / formatted("remote-{}", private_folder.filename());
   if (!creates || os::make_directories(folder)) return folder;
   std::ignore = os::make_directories(private_folder / "remote");
   return private_folder / "remote";

@@ -84,7 +84,7 @@ class SettingsReader {
       return value && (!server.is_the_projects_choice || key == "ca") ? *value : listed[key];
     };
     const auto file_of = [&](const std::string& key) -> std::string {
-      const std::string file = value_of(key);
+      std::string file = value_of(key);
       if (file.empty() || file != listed[key]) return file;
       return file.starts_with("~/") ? os::variable("HOME").value_or("") + file.substr(1)
                                     : (user_file_.parent_path() / file).native();
