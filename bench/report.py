@@ -18,10 +18,15 @@ COLOURS = {"cuweld": "#1a7f37", "nvcc": "#8c959f", "ccache": "#0969da", "sccache
 Results = dict[str, dict[str, dict[str, float]]]
 
 
+def measured_rows(times: Results) -> list[str]:
+    """A run that was cut short lacks its last rows."""
+    return [row for row in TARGETS if all(row in times[workload][name] for workload in WORKLOADS for name in COLOURS)]
+
+
 def rows_of(times: Results) -> list[list[str]]:
     rows = [["after", "workload", "cuweld", *PEERS, "speed-up", "target"]]
-    for row, targets in TARGETS.items():
-        for workload, target in zip(WORKLOADS, targets):
+    for row in measured_rows(times):
+        for workload, target in zip(WORKLOADS, TARGETS[row]):
             cells = [times[workload][name][row] for name in ["cuweld", *PEERS]]
             ratio = min(cells[1:]) / cells[0]
             rows.append([row, workload, *map(shown, cells), f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×",
@@ -37,6 +42,8 @@ def chart_of(times: Results) -> str:
     def x_of(panel: int, time: float) -> float:
         return 150 + 250 * panel + 44 * (math.log10(time) + 3)
 
+    rows = measured_rows(times)
+    pitch = 196 // len(rows)
     parts = ['<rect width="900" height="290" fill="white"/>']
     for panel, workload in enumerate(WORKLOADS):
         parts.append(f'<text x="{x_of(panel, 0.3):.0f}" y="22" text-anchor="middle">{workload}</text>')
@@ -44,10 +51,10 @@ def chart_of(times: Results) -> str:
             x = f"{x_of(panel, tick):.0f}"
             parts.append(f'<path d="M{x} 32V236" stroke="#d8dee4"/><text x="{x}" y="252" text-anchor="middle" '
                          f'font-size="11">{shown(tick)}</text>')
-        for line, row in enumerate(TARGETS):
-            parts += [f'<circle cx="{x_of(panel, times[workload][name][row]):.1f}" cy="{50 + 28 * line}" r="5" '
+        for line, row in enumerate(rows):
+            parts += [f'<circle cx="{x_of(panel, times[workload][name][row]):.1f}" cy="{50 + pitch * line}" r="5" '
                       f'fill="{colour}" fill-opacity="0.85"/>' for name, colour in reversed(COLOURS.items())]
-    parts += [f'<text x="135" y="{54 + 28 * line}" text-anchor="end">{row}</text>' for line, row in enumerate(TARGETS)]
+    parts += [f'<text x="135" y="{54 + pitch * line}" text-anchor="end">{row}</text>' for line, row in enumerate(rows)]
     parts += [f'<circle cx="{340 + 90 * i}" cy="275" r="5" fill="{colour}"/>'
               f'<text x="{350 + 90 * i}" y="279">{name}</text>'
               for i, (name, colour) in enumerate(COLOURS.items())]
