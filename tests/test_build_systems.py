@@ -1,4 +1,5 @@
 """The examples of docs/build-systems.md."""
+import re
 import shutil
 import sys
 
@@ -24,13 +25,14 @@ def check_program_and_dependencies(box, folder, build, touched="gain.h"):
     box.run(*build, cwd=folder)
     assert box.run(box / folder / "app").stdout == ANSWER
     assert "apply_gain" in box.cuweld("kernels", box / folder / "app").stdout
-    before = compiles(box)
+    before, built = compiles(box), (box / folder / "app").stat().st_mtime
     box.run(*build, cwd=folder)
     assert compiles(box) == before >= 2
     for file in (box / "examples/sources").glob(touched):
         file.touch()
     box.run(*build, cwd=folder)
-    assert compiles(box) == before + 2
+    objects = [file for file in (box / folder).rglob("*.o") if re.search(r"(apply|(?<!other.)gain)", file.name)]
+    assert [file.stat().st_mtime > built for file in objects] == [True, True]
 
 
 def test_make(box):

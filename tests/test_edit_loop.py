@@ -109,6 +109,18 @@ def test_the_output_is_nvccs(box, toolkit, flags):
     assert was_hit(box, source)
 
 
+def test_a_build_with_figures_is_nvccs_too(box):
+    box.write("a.cu", SOURCE % (3, 1))
+    box.write("CMakeLists.txt", f"""
+        cmake_minimum_required(VERSION 3.10)
+        project(p CXX)
+        find_package(CUDA REQUIRED)
+        cuda_add_library(p a.cu OPTIONS {" ".join(LEAN)})
+        """)
+    box.cuweld("build", env=VERIFY)
+    assert counters(box)["verified"] == 1
+
+
 def test_verify_fails_on_a_difference(box):
     box.write("a.cu", "int number() { return NUMBER; }\n")
     box.write("g++", '#!/bin/sh\nexec g++ -DNUMBER=$$ "$@"\n').chmod(0o755)

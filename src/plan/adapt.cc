@@ -64,7 +64,6 @@ std::string quoted_for_list(const std::string& text) { return formatted("\"{}\""
 void adapt(Plan& plan, const Adaptation& how) {
   for (auto& step : plan.steps) {
     name_source_relatively(step, plan, how.source_name);
-    if (step.tool == Tool::ptxas && how.adds_figures) step.words.insert(step.words.begin() + 1, "-v");
     // The host half may be reading stubs from a quicker source when this step writes its own.
     if (step.name == plan.stub_step) step.rename_output(plan.stub, "cuweld-device.stub.c");
   }

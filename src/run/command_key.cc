@@ -3,6 +3,7 @@
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/machine.h"
+#include "store/remote_settings.h"
 
 namespace cuweld::run {
 namespace {
@@ -29,13 +30,6 @@ constexpr std::array variable_prefixes{
 };
 constexpr std::array side_file_variables{"DEPENDENCIES_OUTPUT=", "SUNPRO_DEPENDENCIES=", "GCC_COMPARE_DEBUG="};
 
-Path checkout_around(Path folder) {
-  for (; folder.has_relative_path(); folder = folder.parent_path()) {
-    if (os::exists(folder / ".git")) return folder;
-  }
-  return {};
-}
-
 }  // namespace
 
 plan::Planned<flags::Arguments> nvcc_arguments(const Words& words, Words& options_files) {
@@ -57,7 +51,8 @@ plan::Roots roots_for(const Request& request, const plan::Call& call) {
   Path checkout = request.base_directory;
   if (checkout.empty()) checkout = os::variable("CUWELD_BASE_DIR").value_or("");
   if (checkout.empty())
-    checkout = checkout_around(os::absolute_path(call.source.empty() ? call.output : call.source).parent_path());
+    checkout =
+        store::git_checkout_around(os::absolute_path(call.source.empty() ? call.output : call.source).parent_path());
   const auto absolute = [](const Path& path) { return path.empty() ? path : os::absolute_path(path); };
   return {absolute(checkout), absolute(request.build_directory)};
 }

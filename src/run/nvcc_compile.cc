@@ -129,11 +129,14 @@ Words driver_files(const Request& request, const plan::DryRun& dry_run) {
 }
 
 plan::Planned<Compiled> compile_in_steps(const Context& context, Experience& experience) {
-  CUWELD_TRY(const plan::DryRun dry_run, ask_for_plan(context.request));
-  CUWELD_TRY(plan::Plan plan, plan::plan_from(dry_run, context.call));
   const plan::Adaptation how{.source_name = context.source_name,
                              .adds_figures = context.request.wants_figures && !context.call.prints_figures,
                              .fast = context.fast};
+  // nvcc must place this option itself: it also writes ptxas's options into the fatbin.
+  Request request = context.request;
+  if (how.adds_figures) append(request.words, {"-Xptxas", "-v"});
+  CUWELD_TRY(const plan::DryRun dry_run, ask_for_plan(request));
+  CUWELD_TRY(plan::Plan plan, plan::plan_from(dry_run, context.call));
   plan::adapt(plan, how);
   Scheduler scheduler;
   // The second round is for a host compiler that warned about misplaced lines.
