@@ -23,7 +23,7 @@ TEST(Server, ANameIsOneSpellingWithoutCredentials) {
   EXPECT_EQ(parse_server("grpcs://farm/a/b")->host_and_port(), "farm:443");
   EXPECT_EQ(parse_server("s3://b/p?region=eu-1&endpoint=http://h:9/")->name(), "s3://b/p?endpoint=http://h:9");
   EXPECT_EQ(parse_server("file:///mnt/a%20b/")->name(), "/mnt/a b");
-  EXPECT_EQ(parse_server("../shared", "/src/project")->name(), "/src/shared");
+  EXPECT_EQ(parse_server("../cache", "/src/project")->name(), "/src/cache");
 }
 
 TEST(Server, ARefusalRepeatsNothing) {
