@@ -1,7 +1,7 @@
 """What the tests of the compile engine share."""
 import json
 
-from harness import REPOSITORY, tool
+from harness import REPOSITORY, tool, toolkit_root
 
 KERNEL = "__global__ void kernel(int* out) { *out = %s; }\n"
 # The include guards keep the C++ library out, which makes a compile five times quicker.
@@ -42,7 +42,7 @@ def steps_run(box, file="a.cu"):
 
 def shimmed_nvcc(box, **scripts):
     """The toolkit on PATH, in links, with shell code run before some of its tools. `host` stands for gcc."""
-    real = tool("nvcc").resolve().parent.parent
+    real = toolkit_root()
     root = box / "toolkit"
     if not root.exists():
         mirror(real, root, deeper={"bin", "nvvm"})

@@ -1,6 +1,7 @@
 """What the black-box tests share."""
 import functools
 import os
+import re
 import shutil
 import subprocess
 import textwrap
@@ -24,6 +25,13 @@ def tool(name, folder=None):
     """A program from a conda folder of tools/packages, else from PATH. The test skips without it."""
     found = folder and shutil.which(name, path=DEV_TOOLS / folder / "bin") or shutil.which(name)
     return Path(found) if found else pytest.skip(f"{name} is not installed")
+
+
+@functools.cache
+def toolkit_root():
+    """Of the nvcc on PATH, which may be a script that stands elsewhere."""
+    plan = subprocess.run([tool("nvcc"), "--dryrun", "-E", "-x", "cu", os.devnull], capture_output=True, text=True)
+    return Path(re.search(r"_HERE_=(.*)", plan.stderr)[1]).resolve().parent
 
 
 def installed(folder):

@@ -1,7 +1,7 @@
 """How `cuweld build` comes by its toolkit and compilers."""
 import pytest
 
-from harness import installed, tool
+from harness import installed, tool, toolkit_root
 from projects import KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs, require
 
 LIBRARY = "cuda_add_library(k a.cu)"
@@ -84,7 +84,7 @@ def test_cross_compiling_to_aarch64(box):
     # The headers are the same for every processor. The runtime is an empty archive, so only a library is built.
     compiler = tool("aarch64-linux-gnu-g++")
     runtime = box.write("target/lib/libcudart_static.a", "!<arch>\n")
-    (box / "target/include").symlink_to(tool("nvcc").resolve().parent.parent / "include")
+    (box / "target/include").symlink_to(toolkit_root() / "include")
     box.write("arm.cmake", f"""
         set(CMAKE_SYSTEM_NAME Linux)
         set(CMAKE_SYSTEM_PROCESSOR aarch64)

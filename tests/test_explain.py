@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 import fakes
-from harness import CUWELD, installed, tool
+from harness import CUWELD, installed, tool, toolkit_root
 
 LAUNCH = "int main() { kernel<<<1, 1>>>(nullptr); }"
 
@@ -186,7 +186,7 @@ class TestLinking:
         declaration = "#include <thrust/device_ptr.h>\nvoid fill(thrust::device_ptr<int>)"
         self.objects(box, gpu=declaration + " {}")
         box.write("main.cpp", declaration + "; int main() { fill({}); }")
-        include = tool("nvcc").parent.parent / "include"
+        include = toolkit_root() / "include"
         box.run("g++", "-c", "main.cpp", f"-I{include}", f"-I{include}/cccl")
         told = only(explained(box, "nvcc", "-nodlink", "main.o", "gpu.o"), "thrust-namespace")
         assert "__CUDA_ARCH_LIST__" in told and "750" in told

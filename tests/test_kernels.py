@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from harness import REPOSITORY, Sandbox, tool
+from harness import REPOSITORY, Sandbox, tool, toolkit_root
 from kernel_oracles import comparable, cuobjdump_figures, figures
 
 DATA = REPOSITORY / "tests/data/kernels"
@@ -47,7 +47,7 @@ def test_packed_fatbins_of_both_generations(box, name):
 
 @pytest.mark.parametrize("library", ["curand", pytest.param("cublas", marks=pytest.mark.slow)])
 def test_the_toolkits_libraries(box, library):
-    found = sorted(Path(shutil.which("nvcc")).resolve().parent.parent.glob(f"lib*/lib{library}.so"))
+    found = sorted(toolkit_root().glob(f"lib*/lib{library}.so"))
     if not found:
         pytest.skip(f"the toolkit has no {library}")
     assert comparable(figures(box, found[0])) == cuobjdump(box, found[0])
@@ -83,7 +83,7 @@ def test_separable_code_has_the_figures_of_its_device_link(box):
 
 
 def test_clangs_objects(box):
-    root = Path(shutil.which("nvcc")).resolve().parent.parent
+    root = toolkit_root()
     box.write("k.cu", "static __global__ void f(int* p) { *p = 1; }\nvoid g() { f<<<1, 1>>>(0); }\n")
     for options, linked in ([], True), (["-fgpu-rdc", "--offload-new-driver"], False):
         box.run(tool("clang++-22"), "-c", "-O1", f"--cuda-path={root}", "--cuda-gpu-arch=sm_80", *options, "k.cu")

@@ -3,11 +3,10 @@ import functools
 import re
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from harness import Sandbox, has_gpu, tool
+from harness import Sandbox, has_gpu, tool, toolkit_root
 
 GAIN = "__device__ int gain(int sample) { return 3 * sample + 1; }\n"
 APPLY = """
@@ -40,7 +39,7 @@ def made(tmp_path_factory):
     box.write("twice.cpp", "int run(), rerun();\nint main() { return run() | rerun(); }\n")
     box.write("idle.cpp", "int main() { return 0; }\n")
     separable = ["nvcc", "-dc", "-Xcompiler", "-fPIC"]
-    cuda_root = Path(shutil.which("nvcc")).resolve().parent.parent
+    cuda_root = toolkit_root()
     recipes = {
         "": [*separable, ARCH],
         "old": [*separable, "-gencode=arch=compute_80,code=sm_80"],

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from harness import installed, tool
+from harness import installed, toolkit_root
 from projects import KERNEL, LEGACY, MAIN, build, command, commands, project, repairs, require
 
 EVERY_COMMAND = r"""
@@ -98,7 +98,7 @@ def meaning(box, words):
 def test_commands_and_variables_equal_those_of_cmakes_module(box, build_type):
     project(box, LEGACY.replace("p CXX", "p C CXX"), EVERY_COMMAND, header_cu="#error\n", m_cpp=MAIN,
             **{name.replace(".", "_"): "" for name in SOURCES})
-    nvcc = tool("nvcc").resolve()
+    nvcc = toolkit_root() / "bin/nvcc"
     recorder = box.write("recorder", RECORDER.format(python=sys.executable, nvcc=nvcc, log=box / "log"))
     recorder.chmod(0o755)
     box.run("cmake", "-S", "src", "-B", "stock", "-G", "Ninja", f"-DCMAKE_BUILD_TYPE={build_type}",

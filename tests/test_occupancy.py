@@ -1,12 +1,10 @@
 """Occupancy against NVIDIA's calculator, which needs no GPU, and against the runtime on one."""
 import functools
 import json
-import shutil
-from pathlib import Path
 
 import pytest
 
-from harness import REPOSITORY
+from harness import REPOSITORY, toolkit_root
 from kernel_oracles import figures
 
 SOURCE = REPOSITORY / "tests/data/kernels/occupancy.cu"
@@ -39,7 +37,7 @@ CALCULATOR = """
 
 
 def test_blocks_are_those_of_nvidias_calculator(box):
-    root = Path(shutil.which("nvcc")).resolve().parent.parent
+    root = toolkit_root()
     box.write("calculator.cpp", CALCULATOR)
     box.run("g++", *(f"-I{path.parent}" for path in [*root.glob("include/cuda_occupancy.h"),
                                                      *root.glob("targets/*/include/cuda_occupancy.h")]),

@@ -4,7 +4,7 @@ import re
 import pytest
 
 import fakes
-from harness import CUWELD, installed, tool
+from harness import CUWELD, installed, tool, toolkit_root
 
 
 @pytest.fixture
@@ -21,7 +21,7 @@ def toolkits(box, **env):
 
 @pytest.mark.parametrize("version", ["12.0", "12.9", "13.2", "default"])
 def test_a_real_toolkit_is_described_as_its_nvcc_describes_itself(box, version):
-    root = tool("nvcc").resolve().parent.parent if version == "default" else installed(f"cuda-{version}")
+    root = toolkit_root() if version == "default" else installed(f"cuda-{version}")
     found = toolkits(box, CUDA_PATH=str(root))[0]
     assert f"V{found['version']}\n" in box.run(root / "bin/nvcc", "--version").stdout
     assert set(found["architectures"]) == set(re.findall(r"'sm_(\w+)'", box.run(found["nvcc"], "--help").stdout))
