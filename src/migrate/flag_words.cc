@@ -4,6 +4,7 @@
 
 #include "flags/arguments.h"
 #include "migrate/values.h"
+#include "repair/command.h"
 
 namespace cuweld::migrate {
 namespace {
@@ -31,24 +32,15 @@ std::string joined(const flags::Argument& argument) {
 
 // How many words an option that nvcc no longer has takes up; 0 for any other.
 size_t obsolete_length(const std::string& word) {
-  if (!word.starts_with('-')) return 0;
-  const std::string name =
-      word.substr(word.starts_with("--") ? 2 : 1, word.find('=') - (word.starts_with("--") ? 2 : 1));
-  if (has_element(Words{"deviceemu", "device-emulation", "open64", "nvvm"}, name)) return 1;
-  const Words with_value = {"host-compilation", "Xopencc",           "opencc-options", "target-cpu-architecture",
-                            "target-cpu-arch",  "target-os-variant", "cl-version"};
-  return !has_element(with_value, name) ? 0 : contains(word, "=") ? 1 : 2;
+  return has_element(Words{"-deviceemu", "--device-emulation"}, word) ? 1 : repair::words_of_removed_option(word);
 }
 
 // CMake has nvcc hand on the options that it does not know. These it knows, but with other values.
 std::string respelled(const std::string& word, const std::string& next) {
   if (word == "-G0") return "-G";
-  const Words own_kinds = {"all-warnings",           "cross-execution-space-call", "reorder",
-                           "default-stream-launch",  "missing-launch-bounds",      "ext-lambda-captures-this",
-                           "deprecated-declarations"};
   const std::string kinds = word == "-Werror" ? next : word.substr(word.find('=') + 1);
   const bool is_host_error = (word == "-Werror" || word.starts_with("-Werror=")) && !kinds.starts_with('$') &&
-                             !has_element(own_kinds, kinds.substr(0, kinds.find(',')));
+                             !repair::names_nvcc_warnings(kinds);
   return is_host_error || has_element(Words{"-Os", "-Og", "-Ofast"}, word) ? "-Xcompiler=" + word : word;
 }
 

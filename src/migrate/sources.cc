@@ -1,75 +1,17 @@
 #include "migrate/sources.h"
 
-#include <array>
 #include <set>
 
 #include "migrate/values.h"
 #include "os/files.h"
+#include "repair/removals.h"
 
 namespace cuweld::migrate {
 namespace {
 
-struct Removal {
-  std::string_view name;
-  int since;  // The first major version of CUDA without it.
-  std::string_view advice;
-};
-
-constexpr auto removed_names = std::to_array<Removal>({
-    {"cudaThreadSynchronize", 13, "call cudaDeviceSynchronize"},
-    {"cudaThreadExit", 13, "call cudaDeviceReset"},
-    {"cudaThreadSetLimit", 13, "call cudaDeviceSetLimit"},
-    {"cudaThreadGetLimit", 13, "call cudaDeviceGetLimit"},
-    {"cudaThreadSetCacheConfig", 13, "call cudaDeviceSetCacheConfig"},
-    {"cudaThreadGetCacheConfig", 13, "call cudaDeviceGetCacheConfig"},
-    {"cudaSetDoubleForDevice", 13, "remove the call, which did nothing"},
-    {"cudaSetDoubleForHost", 13, "remove the call, which did nothing"},
-    {"texture<>", 12, "use a texture object"},
-    {"cudaBindTexture", 12, "use a texture object"},
-    {"cudaBindTexture2D", 12, "use a texture object"},
-    {"cudaBindTextureToArray", 12, "use a texture object"},
-    {"cudaBindSurfaceToArray", 12, "use a surface object"},
-    {"__shfl", 13, "call __shfl_sync with the mask of the threads that take part"},
-    {"__shfl_up", 13, "call __shfl_up_sync with the mask of the threads that take part"},
-    {"__shfl_down", 13, "call __shfl_down_sync with the mask of the threads that take part"},
-    {"__shfl_xor", 13, "call __shfl_xor_sync with the mask of the threads that take part"},
-    {"__ballot", 13, "call __ballot_sync with the mask of the threads that take part"},
-    {"__any", 13, "call __any_sync with the mask of the threads that take part"},
-    {"__all", 13, "call __all_sync with the mask of the threads that take part"},
-});
-
-// Of cudaDeviceProp.
-constexpr auto removed_fields = std::to_array<Removal>({
-    {"clockRate", 13, "ask cudaDeviceGetAttribute for cudaDevAttrClockRate"},
-    {"memoryClockRate", 13, "ask cudaDeviceGetAttribute for cudaDevAttrMemoryClockRate"},
-    {"computeMode", 13, "ask cudaDeviceGetAttribute for cudaDevAttrComputeMode"},
-    {"deviceOverlap", 13, "read asyncEngineCount"},
-    {"kernelExecTimeoutEnabled", 13, "ask cudaDeviceGetAttribute for cudaDevAttrKernelExecTimeout"},
-    {"singleToDoublePrecisionPerfRatio", 13, "ask cudaDeviceGetAttribute for the attribute of that name"},
-    {"maxTexture1DLinear", 13, "call cudaDeviceGetTexture1DLinearMaxWidth"},
-    {"cooperativeMultiDeviceLaunch", 13, "launch on each device apart"},
-});
-
-constexpr auto removed_from_thrust = std::to_array<Removal>({
-    {"identity", 13, "use cuda::std::identity in place of Thrust's"},
-    {"unary_function", 13, "drop this base class of Thrust's"},
-    {"binary_function", 13, "drop this base class of Thrust's"},
-});
-
-constexpr auto removed_headers = std::to_array<Removal>({
-    {"texture_fetch_functions.h", 12, "remove the line"},
-    {"nvToolsExt.h", 13, "include <nvtx3/nvToolsExt.h>"},
-    {"nvToolsExtCuda.h", 13, "include <nvtx3/nvToolsExtCuda.h>"},
-    {"nvToolsExtCudaRt.h", 13, "include <nvtx3/nvToolsExtCudaRt.h>"},
-});
-
 bool has_suffix_among(std::string_view name, std::string_view suffixes) {
   const size_t dot = name.rfind('.');
   return dot != std::string_view::npos && has_element(split(suffixes, " "), name.substr(dot + 1));
-}
-
-bool starts_with_any(std::string_view name, std::string_view prefixes) {
-  return std::ranges::any_of(split(prefixes, " "), [&](const std::string& prefix) { return name.starts_with(prefix); });
 }
 
 // Comments become spaces, so lines keep their numbers.
@@ -111,7 +53,7 @@ Words scan_file(const Path& name, std::string_view code, int toolkit_major, Sour
   Words includes;
   int number = 0;
   const auto check = [&](const auto& table, std::string_view used) {
-    const auto row = std::ranges::find(table, used, &Removal::name);
+    const auto row = std::ranges::find(table, used, &repair::Removal::name);
     if (row == table.end() || row->since > toolkit_major) return;
     facts.repairs.push_back({name, number, formatted("CUDA {} has no {}: {}", row->since, used, row->advice)});
   };
@@ -119,19 +61,23 @@ Words scan_file(const Path& name, std::string_view code, int toolkit_major, Sour
   for (const std::string_view line : lines_of(code)) {
     ++number;
     if (const auto header = included_by(line)) {
-      check(removed_headers, includes.emplace_back(*header));
+      check(repair::removed_headers, includes.emplace_back(*header));
       continue;
     }
     with_identifiers_changed(line, [&](const std::string& identifier, size_t at) {
-      if (identifier.starts_with("cuda") || identifier.starts_with("__")) check(removed_names, identifier);
+      if (identifier.starts_with("cuda") || identifier.starts_with("__")) {
+        check(repair::removed_calls, identifier);
+        check(repair::removed_for_good, identifier);
+      }
       if (toolkit_major >= 13 && takes_device_number(identifier, code)) {
         facts.repairs.push_back(
             {name, number, formatted("CUDA 13's {} takes a cudaMemLocation in place of a device number", identifier)});
       }
-      if (line.substr(0, at).ends_with("thrust::")) check(removed_from_thrust, identifier);
+      if (line.substr(0, at).ends_with("thrust::")) check(repair::removed_from_thrust, identifier);
       if (identifier == "texture" && trim(line.substr(at + identifier.size())).starts_with('<'))
-        check(removed_names, "texture<>");
-      if (reads_properties && at > 0 && contains(".>", line.substr(at - 1, 1))) check(removed_fields, identifier);
+        check(repair::removed_for_good, "texture<>");
+      if (reads_properties && at > 0 && contains(".>", line.substr(at - 1, 1)))
+        check(repair::removed_fields, identifier);
       if (identifier == "NVCC" && trim(line).starts_with('#')) facts.tests_nvcc_macro = true;
       return std::nullopt;
     });
@@ -172,10 +118,13 @@ SourceFacts scan_sources(const Tree& tree, int toolkit_major) {
     append(includes[file], own);
     if (is_host || is_cuda_source(file)) append(is_host ? of_host : of_device, own);
   }
-  const auto is_thrust = [](const std::string& header) { return starts_with_any(header, "thrust/ cub/ cuda/std/"); };
+  const auto is_thrust = [](const std::string& header) {
+    return starts_with_any(header, {"thrust/", "cub/", "cuda/std/"});
+  };
   const auto is_toolkit = [&](const std::string& header) {
     return is_thrust(header) || (!includes.contains(Path(header).filename()) &&
-                                 starts_with_any(header, "cu npp nv vector_ driver_types builtin_types device_ host_"));
+                                 starts_with_any(header, {"cu", "npp", "nv", "vector_", "driver_types", "builtin_types",
+                                                          "device_", "host_"}));
   };
   const auto host_headers = all_included(of_host, includes);
   facts.host_uses_toolkit = std::ranges::any_of(host_headers, is_toolkit);

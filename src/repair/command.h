@@ -35,7 +35,11 @@ struct Command {
 std::string origin_of_repair(std::string_view name);
 std::vector<flags::GpuCode> code_for(const std::vector<flags::ArchitectureChoice>& choices);
 
+// 0 for an option that nvcc still has.
+size_t words_of_removed_option(std::string_view first);
 void drop_removed_options(Command& command);
+// Whether this value of -Werror is nvcc's, and not the host compiler's.
+bool names_nvcc_warnings(std::string_view kinds);
 void forward_host_flags(Command& command);
 // `fallback` is the host compiler that a variable names. `clashes` if stock CMake would pass it beside a -ccbin.
 void settle_host_compiler(Command& command, const flags::Argument& fallback, bool clashes);

@@ -17,12 +17,7 @@ bool looks_like_host_flag(std::string_view word) {
 // gcc's spellings of the options that both compilers have.
 bool has_host_value(const flags::Argument& argument) {
   if (argument.role == flags::Role::optimize) return !parse_number(argument.value);
-  if (argument.spec == nullptr || argument.spec->name != "--Werror") return false;
-  const Words own{"all-warnings",           "cross-execution-space-call", "reorder",
-                  "default-stream-launch",  "missing-launch-bounds",      "ext-lambda-captures-this",
-                  "deprecated-declarations"};
-  const Words kinds = flags::split_list(argument.value);
-  return kinds.empty() || !has_element(own, kinds.front());
+  return argument.spec != nullptr && argument.spec->name == "--Werror" && !names_nvcc_warnings(argument.value);
 }
 
 // "gnu++1z" is "c++17" to nvcc.
@@ -50,6 +45,14 @@ void part_bare_werror(flags::Arguments& arguments) {
 }
 
 }  // namespace
+
+bool names_nvcc_warnings(std::string_view kinds) {
+  const Words own{"all-warnings",           "cross-execution-space-call", "reorder",
+                  "default-stream-launch",  "missing-launch-bounds",      "ext-lambda-captures-this",
+                  "deprecated-declarations"};
+  const Words named = flags::split_list(kinds);
+  return !named.empty() && has_element(own, named.front());
+}
 
 void forward_host_flags(Command& command) {
   if (!command.ledger.allows("host-flags")) return;

@@ -25,23 +25,27 @@ constexpr auto removed_options = std::to_array<RemovedOption>({
     {"cl-version", true},
 });
 
-const RemovedOption* removed_option_in(const flags::Argument& argument) {
-  if (argument.role != flags::Role::unknown) return nullptr;
-  const Words parts = split(argument.value.substr(std::min(argument.value.find_first_not_of('-'), size_t{2})), "=");
+const RemovedOption* removed_option_in(std::string_view word) {
+  const Words parts = split(word.substr(std::min({word.find_first_not_of('-'), word.size(), size_t{2}})), "=");
   const auto* row = std::ranges::find(removed_options, parts.empty() ? "" : parts[0], &RemovedOption::name);
-  return row == removed_options.end() ? nullptr : row;
+  return row == removed_options.end() || !word.starts_with('-') ? nullptr : row;
 }
 
 }  // namespace
+
+size_t words_of_removed_option(std::string_view first) {
+  const RemovedOption* removed = removed_option_in(first);
+  if (removed == nullptr) return 0;
+  return removed->takes_value && !contains(first, "=") ? 2 : 1;
+}
 
 void drop_removed_options(Command& command) {
   flags::Arguments kept;
   const flags::Arguments& all = command.arguments;
   for (size_t i = 0; i < all.size(); ++i) {
     flags::Argument argument = all[i];
-    const RemovedOption* removed = removed_option_in(argument);
-    const bool takes_next =
-        removed != nullptr && removed->takes_value && !contains(argument.value, "=") && i + 1 < all.size();
+    const RemovedOption* removed = argument.role == flags::Role::unknown ? removed_option_in(argument.value) : nullptr;
+    const bool takes_next = removed != nullptr && words_of_removed_option(argument.value) == 2 && i + 1 < all.size();
     if (takes_next) append(argument.words, all[++i].words);
     const std::string reason = formatted("nvcc no longer has or needs {}; dropping it", flags::text_of(argument));
     if (argument.value == "-G0" && command.admit("removed-option", "nvcc now spells -G0 as -G", argument.origin)) {

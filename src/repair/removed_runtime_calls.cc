@@ -1,23 +1,13 @@
 // removed-runtime-calls: see share/stand-ins/old_runtime.h.
 #include <array>
-#include <span>
+#include <functional>
 
 #include "os/files.h"
 #include "repair/remedy.h"
+#include "repair/removals.h"
 
 namespace cuweld::repair {
 namespace {
-
-constexpr auto old_fields = std::to_array<std::string_view>(
-    {"clockRate", "memoryClockRate", "computeMode", "deviceOverlap", "kernelExecTimeoutEnabled", "maxTexture1DLinear",
-     "singleToDoublePrecisionPerfRatio", "cooperativeMultiDeviceLaunch"});
-
-constexpr auto old_names = std::to_array<std::string_view>(
-    {"cudaThreadSynchronize", "cudaThreadExit", "cudaThreadSetLimit", "cudaThreadGetLimit", "cudaThreadSetCacheConfig",
-     "cudaThreadGetCacheConfig", "cudaSetDoubleForDevice", "cudaSetDoubleForHost", "cudaEventElapsedTime_v2",
-     "cudaMemAdvise_v2", "cudaMemPrefetchAsync_v2", "cudaGraphAddNode_v2", "cudaGraphAddDependencies_v2",
-     "cudaGraphRemoveDependencies_v2", "cudaGraphGetEdges_v2", "cudaGraphNodeGetDependencies_v2",
-     "cudaGraphNodeGetDependentNodes_v2", "cudaStreamGetCaptureInfo_v3", "cudaStreamUpdateCaptureDependencies_v2"});
 
 // The last two are the types of the new parameters, for a message that does not show the call.
 constexpr auto old_signatures = std::to_array<std::string_view>(
@@ -28,9 +18,11 @@ constexpr auto old_signatures = std::to_array<std::string_view>(
 
 constexpr std::string_view fields_switch = "-DCUWELD_OLD_FIELDS";
 
-std::string named_among(const Failure& failure, std::span<const std::string_view> names) {
+template <class Table, class Name = std::identity>
+std::string named_among(const Failure& failure, const Table& table, Name name_of = {}) {
   Words named;
-  for (const auto name : names) {
+  for (const auto& row : table) {
+    const std::string_view name = std::invoke(name_of, row);
     if (failure.names(name) && (named.empty() || !(name == "cudaMemLocation" || name == "cudaGraphEdgeData")))
       named.emplace_back(name);
   }
@@ -73,11 +65,11 @@ std::optional<std::string> fields_macro(const toolchain::Toolkit& toolkit) {
   const Words reserved = declaration(lines.back());
   if (last.empty() || reserved.size() != 3 || reserved[0] != "int" || reserved[1] != "reserved") return std::nullopt;
   const size_t room = parse_number<size_t>(reserved[2]).value_or(0);
-  if (room <= old_fields.size() || !is_identifier_char(last.back()[0]) || parse_number(last.back()))
+  if (room <= removed_fields.size() || !is_identifier_char(last.back()[0]) || parse_number(last.back()))
     return std::nullopt;
 
-  std::string macro = formatted("-D{0}={0};int reserved[{1}];", last.back(), room - old_fields.size());
-  for (const auto field : old_fields) macro += formatted("int {};", field);
+  std::string macro = formatted("-D{0}={0};int reserved[{1}];", last.back(), room - removed_fields.size());
+  for (const auto& field : removed_fields) macro += formatted("int {};", field.name);
   return macro + "};struct __device_builtin__ cuweld_unused{int unused";
 }
 
@@ -94,10 +86,10 @@ bool restores_old_fields(const Remedy& remedy) { return has_element(remedy.words
 
 void add_removed_runtime_remedies(const Failure& failure, std::vector<Remedy>& remedies) {
   if (failure.toolkit.version.major < 13) return;
-  if (failure.names("cudaDeviceProp") && !named_among(failure, old_fields).empty()) {
+  if (failure.names("cudaDeviceProp") && !named_among(failure, removed_fields, &Removal::name).empty()) {
     if (auto remedy = old_fields_remedy(failure)) remedies.push_back(std::move(*remedy));
   }
-  if (const std::string names = named_among(failure, old_names); !names.empty()) {
+  if (const std::string names = named_among(failure, removed_calls, &Removal::name); !names.empty()) {
     remedies.push_back(runtime_remedy(failure, "removed " + names, {"-DCUWELD_OLD_NAMES"}));
   }
   if (const std::string names = named_among(failure, old_signatures); !names.empty()) {

@@ -1,0 +1,78 @@
+// What CUDA has removed from sources' reach, and what to write in its place.
+#pragma once
+
+#include <array>
+#include <string_view>
+
+namespace cuweld::repair {
+
+struct Removal {
+  std::string_view name;
+  int since;  // The first major version of CUDA without it.
+  std::string_view advice;
+};
+
+// share/stand-ins has an equivalent of each.
+constexpr auto removed_calls = std::to_array<Removal>({
+    {"cudaThreadSynchronize", 13, "call cudaDeviceSynchronize"},
+    {"cudaThreadExit", 13, "call cudaDeviceReset"},
+    {"cudaThreadSetLimit", 13, "call cudaDeviceSetLimit"},
+    {"cudaThreadGetLimit", 13, "call cudaDeviceGetLimit"},
+    {"cudaThreadSetCacheConfig", 13, "call cudaDeviceSetCacheConfig"},
+    {"cudaThreadGetCacheConfig", 13, "call cudaDeviceGetCacheConfig"},
+    {"cudaSetDoubleForDevice", 13, "remove the call, which did nothing"},
+    {"cudaSetDoubleForHost", 13, "remove the call, which did nothing"},
+    {"cudaEventElapsedTime_v2", 13, "drop the suffix"},
+    {"cudaMemAdvise_v2", 13, "drop the suffix"},
+    {"cudaMemPrefetchAsync_v2", 13, "drop the suffix"},
+    {"cudaGraphAddNode_v2", 13, "drop the suffix"},
+    {"cudaGraphAddDependencies_v2", 13, "drop the suffix"},
+    {"cudaGraphRemoveDependencies_v2", 13, "drop the suffix"},
+    {"cudaGraphGetEdges_v2", 13, "drop the suffix"},
+    {"cudaGraphNodeGetDependencies_v2", 13, "drop the suffix"},
+    {"cudaGraphNodeGetDependentNodes_v2", 13, "drop the suffix"},
+    {"cudaStreamGetCaptureInfo_v3", 13, "drop the suffix"},
+    {"cudaStreamUpdateCaptureDependencies_v2", 13, "drop the suffix"},
+});
+
+constexpr auto removed_for_good = std::to_array<Removal>({
+    {"texture<>", 12, "use a texture object"},
+    {"cudaBindTexture", 12, "use a texture object"},
+    {"cudaBindTexture2D", 12, "use a texture object"},
+    {"cudaBindTextureToArray", 12, "use a texture object"},
+    {"cudaBindSurfaceToArray", 12, "use a surface object"},
+    {"__shfl", 13, "call __shfl_sync with the mask of the threads that take part"},
+    {"__shfl_up", 13, "call __shfl_up_sync with the mask of the threads that take part"},
+    {"__shfl_down", 13, "call __shfl_down_sync with the mask of the threads that take part"},
+    {"__shfl_xor", 13, "call __shfl_xor_sync with the mask of the threads that take part"},
+    {"__ballot", 13, "call __ballot_sync with the mask of the threads that take part"},
+    {"__any", 13, "call __any_sync with the mask of the threads that take part"},
+    {"__all", 13, "call __all_sync with the mask of the threads that take part"},
+});
+
+// Of cudaDeviceProp.
+constexpr auto removed_fields = std::to_array<Removal>({
+    {"clockRate", 13, "ask cudaDeviceGetAttribute for cudaDevAttrClockRate"},
+    {"memoryClockRate", 13, "ask cudaDeviceGetAttribute for cudaDevAttrMemoryClockRate"},
+    {"computeMode", 13, "ask cudaDeviceGetAttribute for cudaDevAttrComputeMode"},
+    {"deviceOverlap", 13, "read asyncEngineCount"},
+    {"kernelExecTimeoutEnabled", 13, "ask cudaDeviceGetAttribute for cudaDevAttrKernelExecTimeout"},
+    {"singleToDoublePrecisionPerfRatio", 13, "ask cudaDeviceGetAttribute for the attribute of that name"},
+    {"maxTexture1DLinear", 13, "call cudaDeviceGetTexture1DLinearMaxWidth"},
+    {"cooperativeMultiDeviceLaunch", 13, "launch on each device apart"},
+});
+
+constexpr auto removed_from_thrust = std::to_array<Removal>({
+    {"identity", 13, "use cuda::std::identity in place of Thrust's"},
+    {"unary_function", 13, "drop this base class of Thrust's"},
+    {"binary_function", 13, "drop this base class of Thrust's"},
+});
+
+constexpr auto removed_headers = std::to_array<Removal>({
+    {"texture_fetch_functions.h", 12, "remove the line"},
+    {"nvToolsExt.h", 13, "include <nvtx3/nvToolsExt.h>"},
+    {"nvToolsExtCuda.h", 13, "include <nvtx3/nvToolsExtCuda.h>"},
+    {"nvToolsExtCudaRt.h", 13, "include <nvtx3/nvToolsExtCudaRt.h>"},
+});
+
+}  // namespace cuweld::repair
