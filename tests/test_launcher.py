@@ -5,7 +5,7 @@ import re
 import pytest
 
 from engine import KERNEL, LEAN, TWO_ARCHITECTURES, compiled, counters, ptx, shimmed_nvcc, was_hit, why
-from harness import CUWELD, REPOSITORY, tool
+from harness import CUWELD, REPOSITORY, tool, toolkit_root
 
 
 def both(box, *words, **options):
@@ -39,13 +39,26 @@ def test_a_hit_replays_warnings_and_the_dependency_file(box, flags):
         assert (box / "a.d").read_text() == rule and was_hit(box) == hit
 
 
-def test_a_hit_starts_no_process(box):
+@pytest.mark.parametrize("forwarded", [False, True], ids=["plain", "as-debian-installs-it"])
+def test_a_hit_starts_no_process(box, forwarded):
     box.write("a.cu", KERNEL % 1)
-    first = compiled(box)
+    nvcc = toolkit_root() / "bin/nvcc"
+    if forwarded:
+        (nvcc := box.write("nvcc", f'#!/bin/sh\n\nexec {nvcc} "$@"\n')).chmod(0o755)
+    first = compiled(box, nvcc=nvcc)
     (box / "a.o").unlink()
-    box.run(tool("strace"), "-f", "-o", "calls", "-e", "trace=execve", CUWELD, "nvcc", "-c", "--no-compress", *LEAN,
+    box.run(tool("strace"), "-f", "-o", "calls", "-e", "trace=execve", CUWELD, nvcc, "-c", "--no-compress", *LEAN,
             "a.cu", "-o", "a.o", env={"ASAN_OPTIONS": "detect_leaks=0"})
     assert (box / "calls").read_text().count("execve(") == 1 and (box / "a.o").read_bytes() == first
+
+
+@pytest.mark.parametrize("script", ['exec {} -DN=710002 "$@"', 'exec {} "$@" -DN=710002',
+                                    'export NVCC_APPEND_FLAGS=-DN=710002\nexec {} "$@"'])
+def test_a_script_that_does_more_than_forward_is_run(box, script):
+    box.write("a.cu", "#ifndef N\n#define N 710001\n#endif\n" + KERNEL % "N")
+    for lines, expected in ('exec {} "$@"', "710001"), (script, "710002"):
+        box.write("nvcc", f"#!/bin/sh\n{lines.format(toolkit_root() / 'bin/nvcc')}\n").chmod(0o755)
+        assert expected in ptx(box, nvcc=box / "nvcc")
 
 
 def test_the_users_own_report_is_shown(box):
@@ -151,7 +164,7 @@ def test_a_device_link_is_cached_by_its_inputs(box):
 def test_clang_is_cached_with_the_headers_of_every_pass(box):
     clang = [tool("clang++-22"), "-c", "--cuda-gpu-arch=sm_80", "-nocudainc", "-nocudalib", "-w", "-MD", "a.cu", "-o",
              "a.o",
-             f"--cuda-path={tool('nvcc').resolve().parent.parent}"]
+             f"--cuda-path={toolkit_root()}"]
     box.write("a.cu", '#ifdef __CUDA_ARCH__\n#include "device.h"\n#else\n#define N 0\n#endif\n'
                       "__attribute__((device)) int knob = N;\n")
     objects = []

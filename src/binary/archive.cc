@@ -46,11 +46,13 @@ void append_member(std::string& archive, std::string_view name, Bytes data) {
 
 }  // namespace
 
-bool is_archive(Bytes bytes) { return bytes.starts_with(archive_magic) || bytes.starts_with(thin_archive_magic); }
+bool is_thin_archive(Bytes bytes) { return bytes.starts_with(thin_archive_magic); }
+
+bool is_archive(Bytes bytes) { return bytes.starts_with(archive_magic) || is_thin_archive(bytes); }
 
 Result<Archive> parse_archive(Bytes bytes) {
   if (!is_archive(bytes)) return fail("it is not an archive");
-  Archive archive{.thin = bytes.starts_with(thin_archive_magic)};
+  Archive archive{.thin = is_thin_archive(bytes)};
   Bytes long_names;
   for (uint64_t at = archive_magic.size(); at < bytes.size();) {
     const auto header = slice(bytes, at, member_header_size);

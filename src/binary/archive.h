@@ -31,6 +31,7 @@ struct Archive {
 };
 
 bool is_archive(Bytes bytes);
+bool is_thin_archive(Bytes bytes);
 Result<Archive> parse_archive(Bytes bytes);
 // What the members define, as the archive's own index has it; empty without one.
 std::vector<IndexedSymbol> indexed_symbols(const Archive& archive);

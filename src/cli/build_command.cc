@@ -1,6 +1,7 @@
 #include "cli/after_build.h"
 #include "cli/before_build.h"
 #include "cli/build_options.h"
+#include "cli/remote_report.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/terminal.h"
@@ -57,7 +58,10 @@ Result<int> run_build(const BuildRequest& request) {
   const std::string repairs = repair::describe(repair::read_journal(options.build_directory), label);
   if (!repairs.empty()) os::print('\n' + repairs);
   if (built.status != 0) explain_failure(finished);
-  if (!built.configured) return built.status;
+  if (!built.configured) {
+    finish_remote_work();
+    return built.status;
+  }
 
   if (settings && built.status == 0 && options_changed && request.run.targets.empty()) warn_of_idle_patterns(*settings);
   write_editor_database(finished);

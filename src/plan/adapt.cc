@@ -59,6 +59,16 @@ bool writes_lto(const Step& step) { return has_element(step.words, "-lto") || ha
 
 std::string quoted_for_list(const std::string& text) { return formatted("\"{}\"", replace_all(text, ",", "\\,")); }
 
+// All that reference words hand to nvcc's tools.
+struct ReferenceValues {
+  explicit ReferenceValues(const std::string& name)
+      : source_name("--orig_src_path_name=" + quoted_for_list(name)), identity("--ident=" + quoted_for_list(name)) {}
+  std::string source_name;
+  std::string identity;
+  std::string seed = "--frandom-seed=";
+  std::string figures = "-v";
+};
+
 }  // namespace
 
 void adapt(Plan& plan, const Adaptation& how) {
@@ -118,18 +128,32 @@ Step front_end_of(const Step& cicc, const std::string& input) {
 }
 
 Words reference_words(const Plan& plan, const Adaptation& how, std::optional<uint32_t> seed) {
+  const ReferenceValues values(how.source_name);
   Words words;
   for (const auto* tool : {"-Xcudafe", "-Xcicc"}) {
-    append(words, {tool, "--orig_src_path_name=" + quoted_for_list(how.source_name)});
+    append(words, {tool, values.source_name});
     const bool is_seeded = tool == std::string_view("-Xcudafe") || std::ranges::none_of(plan.steps, writes_lto);
-    if (seed && is_seeded) append(words, {tool, formatted("--frandom-seed={}", *seed)});
+    if (seed && is_seeded) append(words, {tool, values.seed + std::to_string(*seed)});
   }
-  if (how.adds_figures) append(words, {"-Xptxas", "-v"});
+  if (how.adds_figures) append(words, {"-Xptxas", values.figures});
   if (const Step* fatbinary = plan.find(Tool::fatbinary);
       fatbinary != nullptr && has_element(fatbinary->words, "--ident=" + how.source_name)) {
-    append(words, {"-Xfatbin", "--ident=" + quoted_for_list(how.source_name)});
+    append(words, {"-Xfatbin", values.identity});
   }
   return words;
+}
+
+bool may_be_reference_words(const Words& words, const std::string& source_name) {
+  const ReferenceValues values(source_name);
+  for (size_t i = 0; i + 1 < words.size(); i += 2) {
+    const std::string& value = words[i + 1];
+    const bool is_seed = value.starts_with(values.seed) && parse_number<uint32_t>(value.substr(values.seed.size()));
+    if (!has_element(Words{"-Xcudafe", "-Xcicc", "-Xptxas", "-Xfatbin"}, words[i]) ||
+        !(is_seed || has_element(Words{values.figures, values.source_name, values.identity}, value))) {
+      return false;
+    }
+  }
+  return words.size() % 2 == 0;
 }
 
 }  // namespace cuweld::plan

@@ -30,5 +30,6 @@ Step front_end_of(const Step& cicc, const std::string& input);
 
 // The words that make the real nvcc give the object that the adapted plan gives.
 Words reference_words(const Plan& plan, const Adaptation& how, std::optional<uint32_t> seed);
+bool may_be_reference_words(const Words& words, const std::string& source_name);
 
 }  // namespace cuweld::plan

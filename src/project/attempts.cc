@@ -57,30 +57,42 @@ void share_old_fields(const Attempts& attempts, std::vector<Remedy>& remedies, r
   if (sharing.note_filler(attempts.object)) {
     if (const auto remedy = repair::old_fields_remedy(failure_of(attempts, ""))) {
       remedies.push_back(*remedy);
-      outcome = attempts.compile(remedies);
+      outcome = attempts.compile(remedies, {});
     }
   }
   add_dependency(attempts, sharing.stamp());
 }
 
-}  // namespace
-
-run::Outcome compile_with_remedies(const Attempts& attempts) {
-  std::vector<Remedy> remedies;
-  std::vector<Remedy> called_for;
+struct Trial {
   run::Outcome outcome;
+  std::vector<Remedy> remedies;
+};
+
+Trial try_remedies(const Attempts& attempts, run::Retry::Mode mode) {
+  Trial trial{.outcome = {.retry = {.mode = mode}}};
+  std::vector<Remedy> called_for;
   for (bool again = true; again;) {
-    outcome = attempts.compile(remedies);
-    called_for = remedies_after(attempts, outcome);
+    trial.outcome = attempts.compile(trial.remedies, trial.outcome.retry);
+    called_for = remedies_after(attempts, trial.outcome);
     again = false;
     for (const auto& remedy : called_for) {
-      if (has_element(remedies, remedy) || !attempts.ledger.allows(remedy.name)) continue;
-      remedies.push_back(remedy);
+      if (has_element(trial.remedies, remedy) || !attempts.ledger.allows(remedy.name)) continue;
+      trial.remedies.push_back(remedy);
       again = true;
     }
   }
   // One that is still called for did not help: its sign had another cause.
-  std::erase_if(remedies, [&](const Remedy& remedy) { return has_element(called_for, remedy); });
+  std::erase_if(trial.remedies, [&](const Remedy& remedy) { return has_element(called_for, remedy); });
+  return trial;
+}
+
+}  // namespace
+
+run::Outcome compile_with_remedies(const Attempts& attempts) {
+  using Mode = run::Retry::Mode;
+  Trial trial = try_remedies(attempts, Mode::may_recall);
+  if (trial.outcome.retry.mode == Mode::recalled) trial = try_remedies(attempts, Mode::notes_failure);
+  auto& [outcome, remedies] = trial;
   if (outcome.status == 0 && may_miss_runtime(attempts)) share_old_fields(attempts, remedies, outcome);
   if (outcome.status == 0) add_dependency(attempts, settings_path(attempts.settings.build_directory));
   for (const auto& remedy : remedies) {

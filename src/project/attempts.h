@@ -20,7 +20,7 @@ struct Attempts {
   Path dependency_file;  // Empty if the command writes none.
   bool is_cuda = true;
   std::optional<std::string> host_compiler;  // As in repair::Failure.
-  std::function<run::Outcome(const std::vector<repair::Remedy>&)> compile;
+  std::function<run::Outcome(const std::vector<repair::Remedy>&, const run::Retry&)> compile;
 };
 
 // Admits the remedies that helped. After a good compile, the dependency file also lists the settings.

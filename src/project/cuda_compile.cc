@@ -70,9 +70,9 @@ Compiled compile_prepared(const Settings& settings, const CudaCall& call, repair
       .host_compiler = host_is_fixed
                            ? std::nullopt
                            : std::optional(flags::last_value(command.arguments, Role::host_compiler).value_or("")),
-      .compile = [&](const std::vector<repair::Remedy>& remedies) {
+      .compile = [&](const std::vector<repair::Remedy>& remedies, const run::Retry& retry) {
         last.arguments = with_remedies(command.arguments, remedies);
-        last.run = run_cuda_compiler(settings, last.arguments, !probe);
+        last.run = run_cuda_compiler(settings, last.arguments, !probe, retry);
         return last.run.outcome;
       }};
   last.run.outcome = compile_with_remedies(attempts);

@@ -8,14 +8,6 @@ namespace {
 
 using flags::Role;
 
-run::Request request_for(const Settings& settings, bool recorded) {
-  return {.compiler = settings.toolkit.nvcc,
-          .base_directory = settings.source_directory,
-          .build_directory = recorded ? settings.build_directory : Path(),
-          .wants_figures = recorded,
-          .fast = settings.fast};
-}
-
 CompilerRun run_request(const run::Request& request) {
   CompilerRun done{.outcome = run::compile(request), .command = {request.compiler}};
   append(done.command, request.words);
@@ -26,13 +18,12 @@ CompilerRun failed_with(const Error& error) {
   return {.outcome = {.status = 1, .err = formatted("cuweld: error: {}\n", error.message)}};
 }
 
-CompilerRun run_clang(const Settings& settings, flags::Arguments arguments, bool recorded) {
+CompilerRun run_clang(const Settings& settings, flags::Arguments arguments, run::Request request) {
   // clang is its own host compiler.
   flags::extract(arguments, {Role::host_compiler});
   const auto translated =
       flags::translate_for_clang(arguments, toolchain::clang_setup(settings.toolkit, settings.clang_major));
   if (!translated) return failed_with(translated.error());
-  run::Request request = request_for(settings, recorded);
   request.kind = run::Compiler::clang;
   request.compiler = settings.clang;
   request.words = translated->words;
@@ -52,9 +43,15 @@ CompilerRun run_clang(const Settings& settings, flags::Arguments arguments, bool
 
 }  // namespace
 
-CompilerRun run_cuda_compiler(const Settings& settings, const flags::Arguments& arguments, bool recorded) {
-  if (!settings.clang.empty()) return run_clang(settings, arguments, recorded);
-  run::Request request = request_for(settings, recorded);
+CompilerRun run_cuda_compiler(const Settings& settings, const flags::Arguments& arguments, bool recorded,
+                              const run::Retry& retry) {
+  run::Request request{.compiler = settings.toolkit.nvcc,
+                       .base_directory = settings.source_directory,
+                       .build_directory = recorded ? settings.build_directory : Path(),
+                       .wants_figures = recorded,
+                       .fast = settings.fast,
+                       .retry = retry};
+  if (!settings.clang.empty()) return run_clang(settings, arguments, request);
   request.words = flags::render(arguments);
   return run_request(request);
 }

@@ -17,7 +17,8 @@ struct CompilerRun {
 };
 
 // `recorded` if the build's reports are to count it.
-CompilerRun run_cuda_compiler(const Settings& settings, const flags::Arguments& arguments, bool recorded);
+CompilerRun run_cuda_compiler(const Settings& settings, const flags::Arguments& arguments, bool recorded,
+                              const run::Retry& retry);
 flags::Arguments with_remedies(flags::Arguments arguments, const std::vector<repair::Remedy>& remedies);
 // What `all` or `all-major` means to this toolkit.
 std::vector<flags::ArchitectureChoice> all_choices(const toolchain::Toolkit& toolkit, std::string_view name);

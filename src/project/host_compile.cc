@@ -41,7 +41,7 @@ Result<int> compile_host(const Job& job, const Words& command, size_t compiler) 
     given.push_back(flags::make_argument(flags::Role::host_debug, "", "--debug"));
 
   repair::Ledger ledger(settings.policy);
-  const auto compile = [&](const std::vector<repair::Remedy>& remedies) {
+  const auto compile = [&](const std::vector<repair::Remedy>& remedies, const run::Retry&) {
     note.arguments = given;
     for (const auto& remedy : remedies)
       append(note.arguments, flags::parse_nvcc(remedy.words, repair::origin_of_repair(remedy.name)));

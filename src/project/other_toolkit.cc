@@ -38,8 +38,8 @@ bool compiles_with(Settings settings, const CudaCall& call, const toolchain::Too
   settings.toolkit = toolkit;
   repair::Ledger ledger(settings.policy);
   const flags::Arguments arguments = prepare(settings, moved, ledger).arguments;
-  const auto compile = [&](const std::vector<repair::Remedy>& remedies) {
-    return run_cuda_compiler(settings, with_remedies(arguments, remedies), false).outcome;
+  const auto compile = [&](const std::vector<repair::Remedy>& remedies, const run::Retry& retry) {
+    return run_cuda_compiler(settings, with_remedies(arguments, remedies), false, retry).outcome;
   };
   const auto host = flags::last_value(arguments, Role::host_compiler).value_or("");
   return compile_with_remedies({settings, ledger, source, {}, {}, true, host, compile}).status == 0;

@@ -4,10 +4,11 @@
 #include "os/files.h"
 #include "plan/directives.h"
 #include "run/command_key.h"
-#include "run/host_probe.h"
+#include "run/failures.h"
 #include "run/manifest.h"
 #include "run/nvcc_compile.h"
 #include "run/remote_results.h"
+#include "run/scripts.h"
 #include "run/verify.h"
 #include "run/whole_command.h"
 #include "store/remote.h"
@@ -117,9 +118,19 @@ plan::Planned<Outcome> deliver(const Compiled& compiled, Reuse reuse, const Cont
 plan::Planned<Outcome> compile_through_cache(const Context& context, const Words& options_files) {
   CUWELD_TRY(const Command command, identify(context, options_files));
   auto found = find_product(command.key, context);
-  if (!found) connect_to_remote(context);
-  auto shared = found ? std::nullopt : find_remote_product(command.key, context);
-  if (shared) found = std::move(*shared);
+  std::optional<Product> shared;
+  if (!found) {
+    if (auto failure = recall_failure(command.key, store::Scope::this_machine, context)) return std::move(*failure);
+    connect_to_remote(context);
+    shared = find_remote_product(command.key, context);
+  }
+  if (shared) {
+    found = std::move(*shared);
+  } else if (!found) {
+    if (auto failure = recall_failure(command.key, store::Scope::anywhere, context)) return std::move(*failure);
+    if (context.request.retry.mode == Retry::Mode::recalled)
+      return Outcome{.status = 1, .retry = context.request.retry};
+  }
 
   const plan::Call& call = context.call;
   auto before = load_history(context.store, call.output);
@@ -144,6 +155,7 @@ plan::Planned<Outcome> compile_through_cache(const Context& context, const Words
   const auto saved_work = [](const StepRecord& step) { return step.reused && step.name != "empty fatbin"; };
   const Reuse partly = std::ranges::any_of(compiled->steps, saved_work) ? Reuse::some_steps : Reuse::nothing;
   CUWELD_TRY(Outcome outcome, deliver(*compiled, found ? Reuse::whole : partly, context));
+  if (compiled->status != 0) note_failure(command.key, outcome, context);
   if (const auto* remote = context.store.remote()) outcome.err += remote->warnings();
   return outcome;
 }

@@ -74,6 +74,8 @@ plan::Key command_key(const Context& context) {
   key.add("the source's name", context.source_name);
   key.add_all("the environment", context.variables);
   if (context.request.wants_figures) key.add("the mode", "figures");
+  if (const std::string& failed = context.request.retry.failed_command; !failed.empty())
+    key.add("the command that it repairs", failed);
   if (context.fast) key.add("the mode", "--fast");
   if (context.call.native_cpu) key.add("the processor", digest_of(os::processor_identity()));
   if (context.call.kind == plan::Call::Kind::device_link)

@@ -9,6 +9,7 @@
 #include "run/command_key.h"
 #include "run/detection.h"
 #include "run/history.h"
+#include "run/scripts.h"
 
 namespace cuweld::run {
 namespace {
@@ -25,8 +26,9 @@ plan::Planned<plan::Call> classify(const Request& request, Words& options_files)
   return plan::classify_nvcc(arguments);
 }
 
-plan::Planned<Outcome> try_cache(const Request& request, store::Store& store) {
+plan::Planned<Outcome> try_cache(Request request, store::Store& store) {
   if (os::variable_is_on("CUWELD_DISABLE")) return plan::bypass::disabled;
+  request.compiler = behind_forwarder(request.compiler);
   Words options_files;
   CUWELD_TRY(const plan::Call call, classify(request, options_files));
   if ((!call.source.empty() && !os::is_file(call.source)) || !is_replaceable(call.output) ||
@@ -98,6 +100,8 @@ Outcome compile(const Request& request) {
   CompileRecord record = record_for(request);
   store::Store store;
   auto cached = try_cache(request, store);
+  if (!cached && request.retry.mode == Retry::Mode::recalled) return {.status = 1, .retry = request.retry};
+  if (cached && cached->retry.mode == Retry::Mode::recalled) return std::move(*cached);
   Outcome outcome = cached ? std::move(*cached) : run_unchanged(request, record, cached.error());
 
   record.status = outcome.status;

@@ -12,6 +12,19 @@ namespace cuweld::run {
 
 enum class Compiler : uint8_t { nvcc, clang };
 
+// Ties a repaired command to the failure that called for the repair. A machine that finds both in the cache runs
+// neither.
+struct Retry {
+  enum class Mode : uint8_t {
+    none,
+    notes_failure,
+    may_recall,  // A noted failure of this command and source stands for the compile, although a header may differ.
+    recalled,    // So that failure is only likely, and nothing may be compiled on its word: a miss fails at once.
+  };
+  Mode mode = Mode::none;
+  std::string failed_command;
+};
+
 // Relative paths count from the current directory, as they do for the compiler.
 struct Request {
   Compiler kind = Compiler::nvcc;
@@ -22,6 +35,7 @@ struct Request {
   bool wants_figures = false;  // Fill in record.ptxas_report, without adding to the diagnostics.
   bool fast = false;           // As CUWELD_FAST=1.
   bool attached = false;       // A bypassed command shares our streams, and out and err stay empty.
+  Retry retry;
 };
 
 // Nothing has been printed: the caller may repair the command and try again.
@@ -30,6 +44,7 @@ struct Outcome {
   std::string out;
   std::string err;
   CompileRecord record;
+  Retry retry;  // After a failure, for the repaired request.
 };
 
 Outcome compile(const Request& request);

@@ -1,6 +1,5 @@
 // `nvcc -dlink`, which with -dlto holds the whole optimiser's work.
-#include <fstream>
-
+#include "binary/archive.h"
 #include "os/environment.h"
 #include "run/file_search.h"
 #include "run/host_probe.h"
@@ -56,12 +55,6 @@ plan::Planned<LinkInputs> inputs_of(const plan::DryRun& dry_run, const Request& 
   return inputs;
 }
 
-bool is_thin_archive(const std::string& path) {
-  std::string magic(7, '\0');
-  std::ifstream(path).read(magic.data(), static_cast<std::streamsize>(magic.size()));
-  return magic == "!<thin>";
-}
-
 Result<Conditions> link_conditions(LinkInputs inputs, int64_t started_ns, const Context& context) {
   FileSearch search(context, started_ns);
   for (const auto& library : inputs.libraries) {
@@ -72,7 +65,8 @@ Result<Conditions> link_conditions(LinkInputs inputs, int64_t started_ns, const 
   }
   Conditions conditions;
   for (const auto& file : std::set(inputs.files.begin(), inputs.files.end())) {
-    if (is_thin_archive(file)) return fail("{} is a thin archive", file);
+    std::array<char, 8> start{};
+    if (binary::is_thin_archive(os::read_start(file, start))) return fail("{} is a thin archive", file);
     if (!conditions.require_file(context, file)) return fail("{} cannot be read", file);
     search.check_settled(file);
   }

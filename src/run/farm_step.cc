@@ -1,6 +1,7 @@
 #include "run/farm_step.h"
 
 #include "os/environment.h"
+#include "run/scripts.h"
 #include "run/step_cache.h"
 #include "store/remote.h"
 

@@ -1,10 +1,9 @@
 #include "run/host_probe.h"
 
-#include <fstream>
-
 #include "base/quoting.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "run/scripts.h"
 
 namespace cuweld::run {
 
@@ -15,11 +14,6 @@ std::optional<std::string> locate(const std::string& program, const os::Environm
     if (os::is_executable(Path(folder) / program)) return Path(folder) / program;
   }
   return std::nullopt;
-}
-
-bool is_script(const std::string& program) {
-  std::ifstream file(program);
-  return file.get() == '#' && file.get() == '!';
 }
 
 HostProbe read_verbose_output(std::string_view text) {

@@ -20,7 +20,6 @@ HostProbe read_verbose_output(std::string_view text);
 
 // Looks a program up as a child with these changes to its environment would.
 std::optional<std::string> locate(const std::string& program, const os::EnvironmentChanges& environment);
-bool is_script(const std::string& program);
 
 // The programs, and the look-ups on PATH that found them.
 bool require_programs(Conditions& conditions, const Words& programs, const Context& context);

@@ -5,6 +5,7 @@
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/machine.h"
+#include "plan/adapt.h"
 #include "store/entry.h"
 #include "store/remote.h"
 
@@ -31,21 +32,6 @@ Digest list_key(const plan::Key& command, bool holds_location, const Context& co
       .add("source", source_digest(context))
       .add("location", holds_location ? value_of_fact(context, fact::location) : "")
       .digest();
-}
-
-// CUWELD_VERIFY hands these to nvcc, so they may be only what plan::reference_words makes: none names an output.
-bool are_harmless(const Words& words, const Context& context) {
-  const std::string name = formatted("\"{}\"", replace_all(context.source_name, ",", "\\,"));
-  constexpr std::string_view seed = "--frandom-seed=";
-  for (size_t i = 0; i + 1 < words.size(); i += 2) {
-    const std::string& value = words[i + 1];
-    const bool is_seed = value.starts_with(seed) && parse_number<uint32_t>(value.substr(seed.size()));
-    if (!has_element(Words{"-Xcudafe", "-Xcicc", "-Xptxas", "-Xfatbin"}, words[i]) ||
-        !(is_seed || has_element(Words{"-v", "--orig_src_path_name=" + name, "--ident=" + name}, value))) {
-      return false;
-    }
-  }
-  return words.size() % 2 == 0;
 }
 
 // With this machine's stamps, the next hit reads no header.
@@ -95,7 +81,8 @@ std::optional<Product> first_that_holds(const Digests& listed, const plan::Key& 
     if (first_broken(candidate->conditions, context)) continue;
     auto product = decoded<Product>(remote.get_by_content({candidate->product})[candidate->product]);
     if (!product) continue;
-    if (!are_harmless(product->reference_words, context)) {
+    // CUWELD_VERIFY hands these to nvcc, so none may name an output.
+    if (!plan::may_be_reference_words(product->reference_words, context.source_name)) {
       remote.note_damage();
       continue;
     }
