@@ -11,6 +11,11 @@ using plan::Tool;
 
 constexpr int killed_signal = 9;
 
+// The compilers spend up to a sixth of their time in page faults. With these, their heaps grow in huge pages and stay.
+constexpr const char* heap_settings =
+    "glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:glibc.malloc.trim_threshold=1073741824:"
+    "glibc.malloc.mmap_threshold=33554432";
+
 // The longest way to the end of the compile, from remembered times. Front ends unblock all the rest.
 int64_t priority_of(const Job& job, const plan::Step& step) {
   constexpr int64_t second_ns = 1'000'000'000;
@@ -88,6 +93,7 @@ StepResult execute_here(Job& job, const plan::Step& step, Scheduler::Slot slot, 
   command.words[0] = locate(step.words[0], job.environment).value_or(step.words[0]);
   // The host compiler's own temporary files then go with ours.
   command.environment["TMPDIR"] = job.workspace.path_of("");
+  if (!os::variable("GLIBC_TUNABLES")) command.environment["GLIBC_TUNABLES"] = heap_settings;
 
   const int64_t started = os::now_ns();
   auto finished = os::run_captured(command);
