@@ -5,20 +5,12 @@ import time
 import pytest
 
 import servers
-from engine import LEAN, TWO_ARCHITECTURES, VERIFY, compiled, ptx
+from engine import LEAN, TWO_ARCHITECTURES, VERIFY, compiled, ptx, shimmed_nvcc
 from harness import CUWELD, installed
 from mock_servers import NewFarm, message
 from team import SOURCE, counts, machine, warnings_of
 
 ALWAYS = {"CUWELD_EXECUTOR_ALWAYS": "1"}
-# About a second of cicc for each architecture.
-HEAVY = """
-    template <int N> __device__ float chain(float x) { return chain<N - 1>(x * N + __sinf(x)) / (x + N); }
-    template <> __device__ float chain<0>(float x) { return x; }
-    template <int N> __global__ void step(float* out) { out[N] = chain<40>(out[N] + N); }
-    template <int N> void launch(float* out) { step<N><<<1, 1>>>(out); if constexpr (N > 0) launch<N - 1>(out); }
-    void all(float* out) { launch<80>(out); }
-"""
 
 
 def executor(server):
@@ -106,11 +98,12 @@ def test_free_cores_and_steps_that_record_locations_stay_here(box, farm):
     assert farm.calls == []
 
 
-def test_long_steps_go_to_the_farm_while_the_one_core_works(box, farm):
+def test_a_waiting_step_goes_to_the_farm_while_the_one_core_works(box, farm):
     user = machine(box, "user", executor(farm), {"CUWELD_JOBS": "1"})
-    user.write("a.cu", HEAVY)
-    user.cuweld("nvcc", "-fatbin", *[f"-gencode=arch=compute_{n},code=compute_{n}" for n in (80, 86, 90)], "a.cu")
-    assert 1 <= counts(user)["remote-steps-executed"] <= 3
+    # cudafe++ keeps the core until the PTX is there.
+    until_ptx = 'for i in $(seq 600); do ls "$TMPDIR" | grep -q "ptx$" && break; sleep 0.1; done'
+    compiled(user, "-arch=sm_80", nvcc=shimmed_nvcc(user, cudafe=until_ptx))
+    assert counts(user)["remote-steps-executed"] == 1, "cicc went there, and the short ptxas stayed"
 
 
 @pytest.mark.slow
