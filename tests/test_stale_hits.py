@@ -6,6 +6,7 @@ import pytest
 
 from engine import (KERNEL, LEAN, TWO_ARCHITECTURES, VERIFY, compiled, own_schedule, ptx, shimmed_nvcc, steps_run,
                     was_hit, why)
+from harness import tool
 
 OLD, NEW = "710001", "710002"
 
@@ -251,3 +252,24 @@ def test_one_source_twice_in_a_device_link(box):
         box.cuweld("nvcc", *LEAN, "-w", "-dc", "a.cu", "-o", name)
     box.cuweld("nvcc", "-dlink", "one.o", "two.o", "-o", "link.o")
     assert box.run("nm", "link.o").stdout.count(" T __cudaRegisterLinkedBinary_") == 2
+
+
+@pytest.mark.parametrize("change", [lambda data: data, lambda data: data.replace(b"710001", b"710002"),
+                                    lambda data: data[:-1]], ids=["equal", "same-size", "cut"])
+def test_an_output_that_is_there_is_kept_only_if_it_is_equal(box, change):
+    box.write("a.cu", KERNEL % "710001")
+    first = ptx(box)
+    output = box.write("a.ptx", change(first.encode()))
+    os.utime(output, (1e9, 1e9))
+    assert ptx(box) == first and was_hit(box)
+    assert output.stat().st_mtime >= (box / "a.cu").stat().st_mtime
+
+
+def test_only_the_host_compiler_is_looked_for_on_path(box):
+    box.write("a.cu", KERNEL % 1)
+    compiled(box)
+    box.env["PATH"] = f"{box / 'bin'}:{box.env['PATH']}"
+    for name, hit in ("ptxas", True), ("gcc", False):
+        box.write(f"bin/{name}", f'#!/bin/sh\nexec {tool(name)} "$@"\n').chmod(0o755)
+        compiled(box)
+        assert was_hit(box) == hit

@@ -3,6 +3,7 @@
 // The EVP interface loads providers on first use, which costs a cache hit more than all its hashing.
 #define OPENSSL_SUPPRESS_DEPRECATED
 #include <openssl/sha.h>
+#include <xxhash.h>
 
 #include <utility>
 
@@ -32,5 +33,7 @@ Digest digest_of_pieces(const std::function<std::string_view()>& next_piece) {
   SHA256_Final(digest.bytes.data(), &context);
   return digest;
 }
+
+uint64_t checksum_of(std::string_view data) { return XXH3_64bits(data.data(), data.size()); }
 
 }  // namespace cuweld

@@ -22,4 +22,7 @@ Digest digest_of(std::string_view data);
 // Of all that `next_piece` returns, until it returns nothing.
 Digest digest_of_pieces(const std::function<std::string_view()>& next_piece);
 
+// Many times quicker, and good against accidents only.
+uint64_t checksum_of(std::string_view data);
+
 }  // namespace cuweld

@@ -12,7 +12,6 @@
 #include <cerrno>
 #include <span>
 
-#include "os/descriptor.h"
 #include "os/environment.h"
 
 namespace cuweld::os {
@@ -33,19 +32,32 @@ Path sibling_in_progress(const Path& path) {
 }
 
 // The file has no name until it is whole, so even a kill leaves nothing behind. Not every file system can.
-bool write_unnamed_then_link(const Path& path, std::string_view data) {
+bool write_unnamed_then_link(const Path& path, std::string_view data, bool is_disposable) {
   const Path folder = path.has_parent_path() ? path.parent_path() : ".";
   const Descriptor file(::open(folder.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666));
   // With its blocks in place, ext4 does not flush a file that is renamed over another.
-  if (file && data.size() > 65536) ::fallocate(file.number(), 0, 0, static_cast<off_t>(data.size()));
+  if (file && is_disposable) ::fallocate(file.number(), 0, 0, static_cast<off_t>(data.size()));
   return file && write_all(file.number(), data) &&
          ::linkat(AT_FDCWD, formatted("/proc/self/fd/{}", file.number()).c_str(), AT_FDCWD, path.c_str(),
                   AT_SYMLINK_FOLLOW) == 0;
 }
 
-std::optional<FileStatus> status_with(const std::string& path, int flags) {
+Result<> write_then_rename(const Path& path, std::string_view data, std::optional<uint32_t> permissions,
+                           bool is_disposable) {
+  const InterruptScope scope;
+  const Path part = sibling_in_progress(path);
+  if ((write_unnamed_then_link(part, data, is_disposable) || write_with(part, data, O_EXCL)) &&
+      (!permissions || ::chmod(part.c_str(), *permissions) == 0) && ::rename(part.c_str(), path.c_str()) == 0) {
+    return {};
+  }
+  auto failure = system_failure("write", path);
+  ::unlink(part.c_str());
+  return failure;
+}
+
+std::optional<FileStatus> status_with(const char* path, int flags, int folder = AT_FDCWD) {
   struct stat info{};
-  if (::fstatat(AT_FDCWD, path.c_str(), &info, flags) != 0) return std::nullopt;
+  if (::fstatat(folder, path, &info, flags) != 0) return std::nullopt;
   FileStatus status{.size = static_cast<uint64_t>(info.st_size),
                     .inode = info.st_ino,
                     .permissions = info.st_mode & 07777U,
@@ -65,9 +77,24 @@ uint64_t FileStatus::stamp() const {
   return XXH3_64bits(values.data(), sizeof values) | 1U;  // Never 0, which callers use for "none".
 }
 
-std::optional<FileStatus> status_of(const std::string& path) { return status_with(path, 0); }
+std::optional<FileStatus> status_of(const std::string& path) { return status_with(path.c_str(), 0); }
 
-std::optional<FileStatus> link_status_of(const std::string& path) { return status_with(path, AT_SYMLINK_NOFOLLOW); }
+std::optional<FileStatus> link_status_of(const std::string& path) {
+  return status_with(path.c_str(), AT_SYMLINK_NOFOLLOW);
+}
+
+std::optional<FileStatus> StatusReader::status_of(const std::string& path) {
+  // Past 64 descriptors in all, the kernel grows their table, which stalls a process with threads for milliseconds.
+  constexpr size_t open_limit = 24;
+  const size_t name = path.rfind('/') + 1;
+  const std::string_view folder(path.data(), name);
+  auto known = folders_.find(folder);
+  if (known == folders_.end()) {
+    if (folders_.size() == open_limit) folders_.clear();
+    known = folders_.emplace(folder, ::open(std::string(folder).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)).first;
+  }
+  return known->second ? status_with(&path[name], 0, known->second.number()) : os::status_of(path);
+}
 
 int64_t file_clock_ns() {
   timespec time{};
@@ -122,15 +149,11 @@ Result<> write_file(const Path& path, std::string_view data) { return write_with
 Result<> append_to_file(const Path& path, std::string_view data) { return write_with(path, data, O_APPEND); }
 
 Result<> write_atomically(const Path& path, std::string_view data, std::optional<uint32_t> permissions) {
-  const InterruptScope scope;
-  const Path part = sibling_in_progress(path);
-  if ((write_unnamed_then_link(part, data) || write_with(part, data, O_EXCL)) &&
-      (!permissions || ::chmod(part.c_str(), *permissions) == 0) && ::rename(part.c_str(), path.c_str()) == 0) {
-    return {};
-  }
-  auto failure = system_failure("write", path);
-  ::unlink(part.c_str());
-  return failure;
+  return write_then_rename(path, data, permissions, false);
+}
+
+Result<> write_disposable(const Path& path, std::string_view data, std::optional<uint32_t> permissions) {
+  return write_then_rename(path, data, permissions, true);
 }
 
 Result<> write_if_changed(const Path& path, std::string_view data) {
@@ -139,7 +162,7 @@ Result<> write_if_changed(const Path& path, std::string_view data) {
   return write_atomically(path, data);
 }
 
-void touch(const Path& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+bool touch(const Path& path) { return ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0) == 0; }
 
 Result<> make_directories(const Path& path) {
   std::error_code error;

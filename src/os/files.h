@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,6 +10,7 @@
 
 #include "base/digest.h"
 #include "base/result.h"
+#include "os/descriptor.h"
 #include "os/interrupt.h"
 
 namespace cuweld::os {
@@ -38,6 +40,15 @@ bool is_file(const Path& path);
 bool is_directory(const Path& path);
 bool is_executable(const Path& path);
 
+// As status_of, for many files in few folders: the way to each folder is walked once.
+class StatusReader {
+ public:
+  std::optional<FileStatus> status_of(const std::string& path);
+
+ private:
+  std::map<std::string, Descriptor, std::less<>> folders_;
+};
+
 constexpr uint64_t default_read_limit = uint64_t{4} << 30U;
 Result<std::string> read_file(const Path& path, uint64_t limit = default_read_limit);
 // In constant memory.
@@ -46,11 +57,13 @@ std::optional<Digest> digest_of_file(const Path& path);
 Result<> write_file(const Path& path, std::string_view data);
 // Readers see the old file or the new one, never a part. The folder must exist.
 Result<> write_atomically(const Path& path, std::string_view data, std::optional<uint32_t> permissions = {});
+// As write_atomically and quicker, for what can be made again: a power cut may leave it full of zeros.
+Result<> write_disposable(const Path& path, std::string_view data, std::optional<uint32_t> permissions = {});
 // Creates the folder, and leaves the time of an equal file alone, so that nothing rebuilds.
 Result<> write_if_changed(const Path& path, std::string_view data);
 // One call's data is not interleaved with another process's.
 Result<> append_to_file(const Path& path, std::string_view data);
-void touch(const Path& path);
+bool touch(const Path& path);
 
 Result<> make_directories(const Path& path);
 // One folder, with exactly these permissions.

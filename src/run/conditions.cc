@@ -25,28 +25,26 @@ std::string programs_named(const Context& context, const std::string& name) {
   return join(found, " ");
 }
 
-bool file_is_unchanged(const FileFact& file, const std::string& path, const Context& context) {
-  const auto status = os::status_of(path);
-  if (!status || status->size != file.size) return false;
-  if (status->stamp() == file.stamp) return true;
-  const auto now = context.digests.of(path);
-  return now && now->digest == file.digest;
+std::optional<std::string> first_changed_among(std::span<const FileFact> files, const Context& context) {
+  os::StatusReader reader;
+  for (const auto& file : files) {
+    std::string path = context.roots.local(file.path);
+    const auto status = reader.status_of(path);
+    if (!status || status->size != file.size) return path;
+    if (status->stamp() != file.stamp && context.digests.of(path).value_or(FileFact{}).digest != file.digest)
+      return path;
+  }
+  return std::nullopt;
 }
 
 // Thrust brings 1,600 headers, and asking after each is most of a hit's time.
 std::optional<std::string> first_changed(std::span<const FileFact> files, const Context& context) {
   constexpr size_t worth_a_thread = 600;
-  if (files.size() > worth_a_thread) {
-    auto later = std::async(std::launch::async | std::launch::deferred, first_changed, files.subspan(files.size() / 2),
-                            std::cref(context));
-    const auto earlier = first_changed(files.first(files.size() / 2), context);
-    return earlier ? earlier : later.get();
-  }
-  for (const auto& file : files) {
-    std::string path = context.roots.local(file.path);
-    if (!file_is_unchanged(file, path, context)) return path;
-  }
-  return std::nullopt;
+  if (files.size() <= worth_a_thread) return first_changed_among(files, context);
+  auto later = std::async(std::launch::async | std::launch::deferred, first_changed_among,
+                          files.subspan(files.size() / 2), std::cref(context));
+  const auto earlier = first_changed_among(files.first(files.size() / 2), context);
+  return earlier ? earlier : later.get();
 }
 
 std::optional<std::string> first_appeared(const std::string& folder, const Absences& absences) {

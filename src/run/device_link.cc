@@ -11,6 +11,7 @@ namespace {
 
 struct LinkInputs {
   Words programs;
+  Path nvcc_folder;
   Words files;
   Words folders;
   Words libraries;
@@ -37,7 +38,7 @@ void read_nvlink_words(const Words& words, LinkInputs& inputs) {
 }
 
 plan::Planned<LinkInputs> inputs_of(const plan::DryRun& dry_run, const Request& request) {
-  LinkInputs inputs{.programs = driver_files(request, dry_run)};
+  LinkInputs inputs{.programs = driver_files(request, dry_run), .nvcc_folder = nvcc_folder(dry_run)};
   for (const auto& words : dry_run.commands) {
     const auto program = locate(words[0], environment_of(dry_run));
     if (!program) return plan::bypass::unknown_plan;
@@ -73,7 +74,8 @@ Result<Conditions> link_conditions(LinkInputs inputs, int64_t started_ns, const 
   if (const auto& path = search.unsettled()) return fail("{} was written during the link", *path);
   search.add_absences_to(conditions);
   const std::set programs(inputs.programs.begin(), inputs.programs.end());
-  if (!require_programs(conditions, {programs.begin(), programs.end()}, context)) return fail("a tool cannot be read");
+  if (!require_programs(conditions, {programs.begin(), programs.end()}, context, inputs.nvcc_folder))
+    return fail("a tool cannot be read");
   if (inputs.records_locations) conditions.require_fact(context, fact::location);
   return conditions;
 }

@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "run/job.h"
-#include "run/product.h"
+#include "run/manifest.h"
 #include "run/trace.h"
 #include "store/counters.h"
 #include "store/entry.h"
@@ -17,6 +17,11 @@ Digest key_in_path(const Path& entry) {
   return key;
 }
 
+std::string value_under(const Digest& key) {
+  const Path entry = CUWELD_TEST_DATA "/formats/cache-v1/v1/" + key.hex().insert(2, "/");
+  return store::unpack(key, os::read_file(entry).value()).value();
+}
+
 }  // namespace
 
 TEST(Formats, ACacheOfVersion1Opens) {
@@ -24,8 +29,13 @@ TEST(Formats, ACacheOfVersion1Opens) {
   Words steps;
   Words sources;
   for (const auto& entry : os::glob(CUWELD_TEST_DATA "/formats/cache-v1/v1/*/*")) {
-    const std::string value = store::unpack(key_in_path(entry), os::read_file(entry).value()).value();
-    if (const auto product = decoded<Product>(value)) products.push_back(product->output);
+    const std::string value = value_under(key_in_path(entry));
+    if (const auto candidate = decoded<Candidate>(value)) {
+      EXPECT_THAT(decoded<Product>(value_under(candidate->product)).value().dependencies,
+                  testing::Not(testing::IsEmpty()));
+      products.push_back(value_under(candidate->output));
+      EXPECT_EQ(checksum_of(products.back()), candidate->output_checksum);
+    }
     if (const auto step = decoded<StepOutput>(value)) steps.push_back(step->files.at(0));
     if (const auto history = decoded<History>(value)) sources.push_back(Path(history->source).filename());
   }

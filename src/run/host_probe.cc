@@ -68,11 +68,13 @@ std::optional<HostProbe> probe_host_compiler(const os::Command& preprocess, cons
   return probe;
 }
 
-bool require_programs(Conditions& conditions, const Words& programs, const Context& context) {
+bool require_programs(Conditions& conditions, const Words& programs, const Context& context, const Path& nvcc_folder) {
+  const Words own_tools{"nvcc", "nvcc.profile", "cudafe++", "cicc", "ptxas", "fatbinary", "nvlink"};
   const auto search_path = os::search_path();
   for (const auto& program : programs) {
     if (!conditions.require_file(context, program)) return false;
     const Path path = program;
+    if (path.parent_path() == nvcc_folder && has_element(own_tools, path.filename())) continue;
     const auto holds_it = [&](const Path& folder) { return folder / path.filename() == path; };
     if (std::ranges::any_of(search_path, holds_it)) conditions.require_fact(context, fact::program(path.filename()));
   }

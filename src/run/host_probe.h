@@ -21,8 +21,10 @@ HostProbe read_verbose_output(std::string_view text);
 // Looks a program up as a child with these changes to its environment would.
 std::optional<std::string> locate(const std::string& program, const os::EnvironmentChanges& environment);
 
-// The programs, and the look-ups on PATH that found them.
-bool require_programs(Conditions& conditions, const Words& programs, const Context& context);
+// The programs, and the look-ups on PATH that found them. nvcc takes its own tools from `nvcc_folder`, whatever PATH
+// is.
+bool require_programs(Conditions& conditions, const Words& programs, const Context& context,
+                      const Path& nvcc_folder = {});
 // Another checkout would search the same folders only if they come from the command.
 bool search_path_is_portable(const Words& search_path, const Context& context);
 

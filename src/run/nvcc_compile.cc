@@ -45,8 +45,9 @@ Result<Conditions> source_conditions(Job& job) {
 }
 
 Result<Conditions> whole_conditions(Job& job, Result<Conditions> of_sources, const std::vector<StepResult>& results,
-                                    Words programs) {
+                                    const plan::DryRun& dry_run) {
   CUWELD_TRY(Conditions conditions, std::move(of_sources));
+  Words programs = driver_files(job.context.request, dry_run);
   for (size_t i = 0; i < results.size(); ++i) {
     if (!results[i].uncacheable.empty()) return fail("{}", results[i].uncacheable);
     conditions.merge(results[i].output.conditions);
@@ -54,7 +55,8 @@ Result<Conditions> whole_conditions(Job& job, Result<Conditions> of_sources, con
       if (!has_element(programs, tool)) programs.push_back(tool);
     }
   }
-  if (!require_programs(conditions, programs, job.context)) return fail("a compiler cannot be read");
+  if (!require_programs(conditions, programs, job.context, nvcc_folder(dry_run)))
+    return fail("a compiler cannot be read");
   return conditions;
 }
 
@@ -118,12 +120,16 @@ os::EnvironmentChanges environment_of(const plan::DryRun& dry_run) {
   return environment;
 }
 
+Path nvcc_folder(const plan::DryRun& dry_run) {
+  const auto folder = dry_run.environment.find("_HERE_");
+  return folder == dry_run.environment.end() ? Path() : Path(folder->second);
+}
+
 Words driver_files(const Request& request, const plan::DryRun& dry_run) {
   Words files{request.compiler};
-  const auto folder = dry_run.environment.find("_HERE_");
-  if (folder == dry_run.environment.end()) return files;
-  for (const auto* name : {"/nvcc", "/nvcc.profile"}) {
-    if (os::is_file(folder->second + name)) files.push_back(folder->second + name);
+  const Path folder = nvcc_folder(dry_run);
+  for (const auto* name : {"nvcc", "nvcc.profile"}) {
+    if (!folder.empty() && os::is_file(folder / name)) files.push_back(folder / name);
   }
   return files;
 }
@@ -160,7 +166,7 @@ plan::Planned<Compiled> compile_in_steps(const Context& context, Experience& exp
     if (!compiled) continue;
     compiled->steps = job.records;
     if (compiled->status == 0) {
-      compiled->conditions = whole_conditions(job, of_sources.get(), results, driver_files(context.request, dry_run));
+      compiled->conditions = whole_conditions(job, of_sources.get(), results, dry_run);
       note_reference(compiled->product, job, how, results);
     }
     return std::move(*compiled);

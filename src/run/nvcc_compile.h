@@ -10,6 +10,8 @@ namespace cuweld::run {
 
 plan::Planned<plan::DryRun> ask_for_plan(const Request& request);
 os::EnvironmentChanges environment_of(const plan::DryRun& dry_run);
+// Where the real nvcc stands; empty if it does not say.
+Path nvcc_folder(const plan::DryRun& dry_run);
 // nvcc itself, and the profile that sets its paths.
 Words driver_files(const Request& request, const plan::DryRun& dry_run);
 

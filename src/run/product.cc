@@ -36,11 +36,13 @@ plan::Planned<> publish(const Product& product, const Context& context) {
   if (call.rule) {
     auto dependencies = product.dependencies;
     for (auto& dependency : dependencies) dependency.path = context.roots.local(dependency.path);
-    if (!os::write_atomically(call.rule->file, plan::render_rule(*call.rule, dependencies))) {
+    if (!os::write_disposable(call.rule->file, plan::render_rule(*call.rule, dependencies))) {
       return plan::bypass::output_failed;
     }
   }
-  if (!os::write_atomically(call.output, product.output)) return plan::bypass::output_failed;
+  const bool done =
+      product.is_in_place ? os::touch(call.output) : os::write_disposable(call.output, product.output).has_value();
+  if (!done) return plan::bypass::output_failed;
   return {};
 }
 

@@ -13,8 +13,9 @@ struct Product {
   std::string err;
   std::string ptxas_report;
   std::vector<plan::Dependency> dependencies;
-  Words reference_words;   // With these, the real compiler gives the same output.
-  bool comparable = true;  // False where it picks names at random.
+  Words reference_words;     // With these, the real compiler gives the same output.
+  bool comparable = true;    // False where it picks names at random.
+  bool is_in_place = false;  // The output file holds these bytes already, so `output` was not loaded.
 
   static void fields(auto& self, auto& each) {
     each(self.output, self.out, self.err, self.ptxas_report, self.dependencies, self.reference_words, self.comparable);

@@ -14,6 +14,13 @@ namespace {
 
 using Digests = std::vector<Digest>;
 
+struct SharedCandidate {
+  Conditions conditions;
+  Digest product;
+
+  static void fields(auto& self, auto& each) { each(self.conditions, self.product); }
+};
+
 // The least that a CUDA compile takes.
 constexpr int64_t saved_by_a_hit_ns = 1'500'000'000;
 
@@ -74,7 +81,7 @@ std::optional<Product> first_that_holds(const Digests& listed, const plan::Key& 
   store::Remote& remote = *context.store.remote();
   auto candidates = remote.get_by_content(listed);
   for (const auto& key : listed) {
-    auto candidate = decoded<Candidate>(candidates[key]);
+    auto candidate = decoded<SharedCandidate>(candidates[key]);
     if (!candidate) continue;
     remove_stamps(candidate->conditions);
     hash_large_files(candidate->conditions, context);
@@ -158,7 +165,7 @@ void share_product(const plan::Key& command, Conditions conditions, const Produc
   remove_stamps(conditions);
   const auto product_key = share_by_content(encoded(product), *remote);
   if (!product_key) return;
-  const Candidate candidate{.conditions = std::move(conditions), .product = *product_key};
+  const SharedCandidate candidate{.conditions = std::move(conditions), .product = *product_key};
   if (const auto key = share_by_content(encoded(candidate), *remote)) remote->add_to_list(list, *key);
 }
 

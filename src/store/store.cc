@@ -76,13 +76,15 @@ void Store::put(const Digest& key, std::string_view value, Scope scope) {
   const auto entry = pack(key, value);
   if (entry && scope == Scope::anywhere && remote_) remote_->put(key, *entry);
   const uint64_t replaced = os::status_of(path).value_or(os::FileStatus{}).size;
-  if (!entry || !create_folders(path.parent_path()) || !os::write_atomically(path, *entry, file_permissions())) {
+  if (!entry || !create_folders(path.parent_path()) || !os::write_disposable(path, *entry, file_permissions())) {
     count("failed-writes");
     return;
   }
   const std::scoped_lock lock(mutex_);
   growth_ += static_cast<int64_t>(entry->size()) - static_cast<int64_t>(replaced);
 }
+
+bool Store::keep(const Digest& key) const { return os::touch(path_of(key)); }
 
 void Store::count(const std::string& name, uint64_t amount) {
   const std::scoped_lock lock(mutex_);

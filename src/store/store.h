@@ -40,6 +40,9 @@ class Store {
   std::optional<std::string> get(const Digest& key, Scope scope);
   void put(const Digest& key, std::string_view value, Scope scope);
 
+  // Counts as a use, without reading it. False if the entry is gone, or cannot be marked.
+  bool keep(const Digest& key) const;
+
   // Before any threads share the store.
   void put_before(std::unique_ptr<Remote> remote);
   // Null until then.
