@@ -48,7 +48,8 @@ package: all
 
 bench: all
 	@tools/setup test bench
-	@$(WITH_TOOLKIT) && $(PYTHON) bench/edit_loop.py build/edit_loop.json && $(PYTHON) bench/report.py build/edit_loop.json && \
+	@$(WITH_TOOLKIT) && for part in edits cold; do \
+	    $(PYTHON) bench/edit_loop.py $$part build/$$part.json && $(PYTHON) bench/report.py build/$$part.json || exit; done && \
 	  for name in overheads scale link kernels remote; do CUWELD=$(BUILD)/bin/cuweld $(PYTHON) bench/$$name.py || exit; done
 
 clean:

@@ -1,15 +1,15 @@
 """Times compiles after each kind of edit, beside nvcc, ccache and sccache.
 
-    edit_loop.py RESULTS.json [WORKLOAD...]
+    edit_loop.py edits|cold RESULTS.json [WORKLOAD...]
 
-Rows that depend on idle cores run one at a time on all of them. The others run on two cores each.
+`cold` has the rows that depend on idle cores, and runs one tool at a time on all of them. `edits` gives each two cores.
 """
+import argparse
 import json
 import os
 import platform
 import queue
 import subprocess
-import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,7 +26,7 @@ class Lane:
 
     def __init__(self, name: str, workload: str, root: Path, cores: list[int]) -> None:
         self.name, self.root = name, root
-        self.pinned = ["taskset", "-c", ",".join(map(str, cores))]
+        os.sched_setaffinity(0, cores)  # Of this thread, and so of all that it starts.
         self.text = (REPOSITORY / f"bench/workloads/{workload}.cu").read_text()
         self.env = {"CUWELD_CACHE_DIR": str(root / "cache"), "CCACHE_DIR": str(root / "cache"),
                     "SCCACHE_DIR": str(root / "cache"), "SCCACHE_SERVER_UDS": str(root / "socket")}
@@ -37,7 +37,7 @@ class Lane:
 
     def server(self, action: str) -> None:
         if self.name == "sccache":
-            subprocess.run([*self.pinned, tool("sccache", "peers"), action], env={**os.environ, **self.env}, check=True,
+            subprocess.run([tool("sccache", "peers"), action], env={**os.environ, **self.env}, check=True,
                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def compile(self, checkout: str = "one", runs: int = 1) -> float:
@@ -46,7 +46,7 @@ class Lane:
             source.write_text(self.text)
             subprocess.run(["sleep", "1.1"])  # ccache distrusts a file of the current second.
         env = {**self.env, **({"CCACHE_BASEDIR": str(source.parent)} if "base_dir" in self.name else {})}
-        words = [*self.pinned, *self.launcher, "nvcc", "--threads", "0", *ARCHITECTURES, "-c", str(source), "-o", "a.o"]
+        words = [*self.launcher, "nvcc", "--threads", "0", *ARCHITECTURES, "-c", str(source), "-o", "a.o"]
         return min(seconds(words, source.parent, env) for _ in range(runs))
 
     def after(self, old: str, new: str) -> float:
@@ -56,10 +56,10 @@ class Lane:
 
 
 def edits(lane: Lane) -> Times:
-    lane.compile()
-    times = {"no change": lane.compile(runs=1 if lane.name == "nvcc" else 10)}
+    first = lane.compile()
     if lane.name == "nvcc":  # It does the same work after any edit.
-        return dict.fromkeys(["no change", "another checkout", "a comment", "a second host edit"], times["no change"])
+        return dict.fromkeys(["no change", "another checkout", "a comment", "a second host edit"], first)
+    times = {"no change": lane.compile(runs=3 if lane.name == "sccache" else 20)}
     times["another checkout"] = lane.compile("two")
     if "base_dir" not in lane.name:
         times["a comment"] = lane.after("int host_top", "// A comment.\nint host_top")
@@ -91,7 +91,7 @@ def measure(name: str, workload: str, cores: list[int], on_all_cores: bool) -> T
     return best
 
 
-def main(output: Path, workloads: list[str]) -> None:
+def main(part: str, output: Path, workloads: list[str]) -> None:
     cores = sorted(os.sched_getaffinity(0))
     model = [line.split(": ")[1] for line in Path("/proc/cpuinfo").read_text().splitlines() if "model name" in line]
     times: dict[str, dict[str, Times]] = {workload: {name: {} for name in TOOLS} for workload in workloads}
@@ -109,13 +109,18 @@ def main(output: Path, workloads: list[str]) -> None:
         pairs.put(pair)
 
     lanes = [(workload, name) for workload in workloads for name in TOOLS]
-    with ThreadPoolExecutor(pairs.qsize()) as pool:
-        list(pool.map(on_two_cores, lanes))
-    for workload, name in lanes:
-        if "base_dir" not in name:
-            times[workload][name].update(measure(name, workload, cores, True))
-        output.write_text(json.dumps({"machine": machine, "seconds": times}, indent=1) + "\n")
+    if part == "edits":
+        with ThreadPoolExecutor(pairs.qsize()) as pool:
+            list(pool.map(on_two_cores, lanes))
+    else:
+        for workload, name in lanes:
+            times[workload][name] = {} if "base_dir" in name else measure(name, workload, cores, True)
+    output.write_text(json.dumps({"part": part, "machine": machine, "seconds": times}, indent=1) + "\n")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["thrust", "templates", "small"])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=["edits", "cold"])
+    parser.add_argument("output", type=Path)
+    parser.add_argument("workloads", nargs="*", default=["thrust", "templates", "small"])
+    main(**vars(parser.parse_args()))

@@ -3,9 +3,8 @@
 import argparse
 import subprocess
 import time
-from pathlib import Path
 
-from measuring import CUWELD, table, tool, write_block
+from measuring import CUWELD, table, tool, toolkit_root, write_block
 
 
 def measure(command: list[str], runs: int) -> str:
@@ -27,7 +26,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--write", action="store_true", help="put the table in docs/kernels.md")
     options = parser.parse_args()
-    root = Path(tool("nvcc", "")).resolve().parent.parent
+    root = toolkit_root()
     commands = [[tool("cuobjdump", "inspect"), "-res-usage"], [CUWELD, "kernels"], [CUWELD, "kernels", "--json"]]
     rows = [["library", "size", "cuobjdump -res-usage", "cuweld kernels", "with --json"]]
     for name in options.libraries:

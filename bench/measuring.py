@@ -19,6 +19,12 @@ def tool(name: str, folder: str) -> str:
     return shutil.which(name, path=DEV_TOOLS / folder / "bin") or shutil.which(name) or sys.exit(f"{name} is missing")
 
 
+def toolkit_root() -> Path:
+    """Of the nvcc on PATH, which may be a script that stands elsewhere."""
+    plan = subprocess.run(["nvcc", "--dryrun", "-E", "-x", "cu", os.devnull], capture_output=True, text=True).stderr
+    return Path(plan.partition("_HERE_=")[2].splitlines()[0]).resolve().parent
+
+
 def seconds(words: Words, cwd: Path, env: Mapping[str, str]) -> float:
     """The wall time of a command that must succeed."""
     environment = {**os.environ, **env}

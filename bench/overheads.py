@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from edit_loop import ARCHITECTURES
-from measuring import CUWELD, REPOSITORY, seconds, shown, table
+from measuring import CUWELD, REPOSITORY, seconds, shown, table, tool
 
 WORKLOADS = REPOSITORY / "bench/workloads"
 
@@ -32,8 +32,9 @@ def full_build(root: Path) -> list[str]:
 
 def device_link(root: Path) -> list[str]:
     env = {"CUWELD_CACHE_DIR": str(root / "cache")}
-    seconds(["nvcc", "-dc", "-dlto", "-arch=sm_90", WORKLOADS / "templates.cu", "-o", "a.o"], root, env)
-    link = ["nvcc", "-dlink", "-dlto", "-arch=sm_90", "a.o", "-o", "link.o"]
+    nvcc = tool("nvcc", "cuda-13.2")  # Not every installation has the parts for link-time optimisation.
+    seconds([nvcc, "-dc", "-dlto", "-arch=sm_90", WORKLOADS / "templates.cu", "-o", "a.o"], root, env)
+    link = [nvcc, "-dlink", "-dlto", "-arch=sm_90", "a.o", "-o", "link.o"]
     theirs = seconds(link, root, env)
     ours = min(seconds([CUWELD, *link], root, env) for _ in range(4))
     return ["A repeated `-dlto` device link", shown(ours), shown(theirs), f"{theirs / ours:,.0f}×"]
@@ -62,8 +63,5 @@ if __name__ == "__main__":
     rows = [["", "cuweld", "without", "ratio"]]
     for measure in (full_build, configure, memory_of_a_hit, device_link):
         with tempfile.TemporaryDirectory() as folder:
-            try:
-                rows.append(measure(Path(folder)))
-            except RuntimeError as error:
-                rows.append([measure.__name__, "failed: " + str(error).splitlines()[-1], "", ""])
+            rows.append(measure(Path(folder)))
     print(table(rows))

@@ -1,4 +1,4 @@
-"""Writes the table and the chart of docs/performance.md from the results of edit_loop.py.
+"""Writes a table and its chart of docs/performance.md from the results of edit_loop.py.
 
     report.py RESULTS.json
 """
@@ -19,8 +19,7 @@ Results = dict[str, dict[str, dict[str, float]]]
 
 
 def measured_rows(times: Results) -> list[str]:
-    """A run that was cut short lacks its last rows."""
-    return [row for row in TARGETS if all(row in times[workload][name] for workload in WORKLOADS for name in COLOURS)]
+    return [row for row in TARGETS if row in times["small"]["cuweld"]]
 
 
 def rows_of(times: Results) -> list[list[str]]:
@@ -31,7 +30,7 @@ def rows_of(times: Results) -> list[list[str]]:
             ratio = min(cells[1:]) / cells[0]
             rows.append([row, workload, *map(shown, cells), f"{ratio:,.0f}×" if ratio >= 100 else f"{ratio:.3g}×",
                          f"{target}×" + ("" if ratio >= target else ", **missed**")])
-    for workload in WORKLOADS:
+    for workload in WORKLOADS if "another checkout" in measured_rows(times) else []:
         ours, theirs = (times[workload][name]["another checkout"] for name in ("cuweld", "ccache with base_dir"))
         rows.append(["another checkout, ccache with `base_dir`", workload, shown(ours), "", shown(theirs), "",
                      f"{theirs / ours:.3g}×", ""])
@@ -65,5 +64,5 @@ def chart_of(times: Results) -> str:
 if __name__ == "__main__":
     results = json.loads(Path(sys.argv[1]).read_text())
     machine = "{processor}, {cores} cores; {peers}.\n\n".format(**results["machine"])
-    write_block("performance.md", "edit loop", machine + table(rows_of(results["seconds"])))
-    (REPOSITORY / "docs/performance.svg").write_text(chart_of(results["seconds"]))
+    write_block("performance.md", results["part"], machine + table(rows_of(results["seconds"])))
+    (REPOSITORY / f"docs/performance-{results['part']}.svg").write_text(chart_of(results["seconds"]))

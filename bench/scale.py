@@ -30,7 +30,8 @@ def project(root: Path, files: int) -> list[str]:
     seconds([CUWELD, "build", "source", "-B", "out"], root, env)
     ninja = min(seconds(["ninja", "-C", "out"], root, env) for _ in range(5))
     ours = min(seconds([CUWELD, "build", "-B", "out"], root, env) for _ in range(5))
-    from_cache = seconds([CUWELD, "build", "source", "-B", "second"], root, env)
+    seconds(["ninja", "-C", "out", "clean"], root, env)
+    from_cache = seconds([CUWELD, "build", "-B", "out"], root, env)
     return [f"{files:,}", *map(shown, (configure, ours, ninja, from_cache))]
 
 
@@ -51,7 +52,7 @@ def cache(root: Path, entries: int) -> list[str]:
 
 if __name__ == "__main__":
     parts = {"projects": (project, (200, 2000),
-                          ["CUDA files", "configure", "no-op build", "ninja's", "a second folder"]),
+                          ["CUDA files", "configure", "no-op build", "ninja's", "a rebuild from the cache"]),
              "caches": (cache, (100_000, 1_000_000), ["entries", "hit", "trim by a fifth"])}
     for part in sys.argv[1:] or parts:
         measure, sizes, head = parts[part]
