@@ -1,5 +1,7 @@
 """`cuweld link` on its own, as a plain Makefile uses it."""
 import functools
+import json
+import os
 import re
 import shutil
 import subprocess
@@ -37,6 +39,10 @@ def made(tmp_path_factory):
     box.write("main.cpp", "int run();\nint main() { return run(); }\n")
     box.write("again.cu", APPLY.replace("apply_gain", "apply_again").replace("run()", "rerun()"))
     box.write("twice.cpp", "int run(), rerun();\nint main() { return run() | rerun(); }\n")
+    box.write("pair.cu", "__global__ void inner() {}\n__global__ void outer() {}\nvoid run() { inner<<<1, 1>>>(); }\n")
+    box.write("outside.cpp", "void outer();\nint main(int count, char**) { if (count > 1) outer(); }\n")
+    box.write("dead.cu", "__device__ int gain(int);\n__global__ void outer() { gain(1); }\n"
+                         "__global__ void inner() {}\nint main() { inner<<<1, 1>>>(); }\n")
     box.write("idle.cpp", "int main() { return 0; }\n")
     separable = ["nvcc", "-dc", "-Xcompiler", "-fPIC"]
     cuda_root = toolkit_root()
@@ -222,6 +228,32 @@ def test_the_objects_decide_what_is_linked(box, have, objects, links):
     have(*objects)
     box.cuweld("link", "g++", "-flto", "main.o", *objects, "-o", "app")
     check(box, links=links)
+
+
+def linked_kernels(box, binary):
+    return {kernel["name"] for kernel in json.loads(box.cuweld("kernels", "--json", binary).stdout)["kernels"]}
+
+
+@pytest.mark.parametrize("variant", ["", "-dlto"])
+@pytest.mark.parametrize("words, binary", [(["g++", "outside.o", "OBJECT", "-o", "app"], "app"),
+                                           (["g++", "-shared", "OBJECT", "-o", "libpair.so"], "libpair.so"),
+                                           (["ar", "rcs", "libpair.a", "OBJECT"], "cuweld_device_link.o")],
+                         ids=["program", "shared", "static"])
+def test_a_kernel_that_only_other_code_launches_is_kept(box, have, variant, words, binary):
+    have("outside.o", f"pair{variant}.o")
+    box.cuweld("link", *(word.replace("OBJECT", f"pair{variant}.o") for word in words))
+    if words[0] == "ar":
+        box.run("ar", "x", "libpair.a", binary)
+    assert linked_kernels(box, binary) == {"inner()", "outer()"}
+
+
+def test_an_unused_kernel_may_call_what_nobody_defines_where_nvcc_or_findcuda_let_it(box, have):
+    have("dead.o")
+    box.run("g++", "-c", "-x", "c++", os.devnull, "-o", "host.o")
+    for words in ["g++"], ["g++", "-shared"], ["--separable", "g++", "host.o"]:
+        box.cuweld("link", *words, "dead.o", "-o", "app")
+        assert linked_kernels(box, "app") & {"inner()", "outer()"} == {"inner()"}
+    assert "_Z4gaini" in box.cuweld("link", "g++", "host.o", "dead.o", "-o", "app", status=255).stderr
 
 
 def test_objects_without_a_common_architecture_are_named(box, have):

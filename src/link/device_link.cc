@@ -64,6 +64,16 @@ Result<> inspect(const Session& session, const std::vector<size_t>& modules, Dev
   return {};
 }
 
+// nvlink drops the kernels that its own objects do not launch. Other objects may, and so may a library's users.
+run::Outcome link_keeping_kernels(const Session& session, size_t modules, const run::Request& request) {
+  run::Request keeping = request;
+  append(keeping.words, flags::render({flags::make_argument(flags::Role::nvlink_options, "--ignore-host-info")}));
+  const auto outcome = run::compile(keeping);
+  // An unused kernel may call what nobody defines. FindCUDA's link passes then, and so does nvcc's of modules alone.
+  const bool has_only_modules = !session.line.has_sources && session.inputs.objects.size() == modules;
+  return outcome.status != 0 && (has_only_modules || session.settings.separable) ? run::compile(request) : outcome;
+}
+
 Result<Path> clang_for(Session& session) {
   if (!session.settings.clang.empty()) return session.settings.clang;
   if (Path(session.line.driver()).filename().native().starts_with("clang")) return Path(session.line.driver());
@@ -124,8 +134,8 @@ Result<DeviceLink> link_with_nvcc(Session& session, const std::vector<size_t>& m
   append(words, session.settings.device_link_flags);
   append(words, files);
 
-  const auto outcome =
-      run::compile({.compiler = nvcc, .words = words, .build_directory = session.settings.build_directory});
+  const auto outcome = link_keeping_kernels(
+      session, modules.size(), {.compiler = nvcc, .words = words, .build_directory = session.settings.build_directory});
   DeviceLink made{.status = outcome.status, .diagnostics = outcome.out + outcome.err, .object = object};
   if (made.status == 0) CUWELD_CHECK(inspect(session, modules, made));
   return made;
