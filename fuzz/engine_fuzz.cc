@@ -1,7 +1,7 @@
 // The engine's readers: command lines, options files, dry runs, sources, compilers' output and cache entries.
 #include "base/quoting.h"
+#include "binary/cubin_note.h"
 #include "plan/adapt.h"
-#include "plan/cubin_note.h"
 #include "plan/directives.h"
 #include "plan/dry_run.h"
 #include "plan/fatbin_source.h"
@@ -37,7 +37,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   plan::split_fatbin_source(text);
   plan::separate_report(text);
   plan::files_named_in(text);
-  plan::without_noted_option(text, "-split-compile 4 ");
+  binary::without_noted_option(text, "-split-compile 4 ");
   run::read_verbose_output(text);
 
   std::ignore = store::parse_size(text);

@@ -1,4 +1,4 @@
-#include "plan/cubin_note.h"
+#include "binary/cubin_note.h"
 
 #include <elf.h>
 
@@ -12,7 +12,7 @@
 
 #include "base/text.h"
 
-namespace cuweld::plan {
+namespace cuweld::binary {
 namespace {
 
 constexpr uint64_t largest_alignment = 1 << 16;
@@ -136,4 +136,4 @@ std::optional<std::string> without_noted_option(std::string_view cubin, std::str
   return result.replace(0, sizeof header, bytes_of(*headers));
 }
 
-}  // namespace cuweld::plan
+}  // namespace cuweld::binary

@@ -6,9 +6,9 @@
 #include <string>
 #include <string_view>
 
-namespace cuweld::plan {
+namespace cuweld::binary {
 
 // Nothing if the file is not laid out as expected. A cubin without the option comes back as it is.
 std::optional<std::string> without_noted_option(std::string_view cubin, std::string_view option);
 
-}  // namespace cuweld::plan
+}  // namespace cuweld::binary

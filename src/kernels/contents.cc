@@ -46,7 +46,9 @@ class SourceMap {
   }
 
   std::string source_of(const Image& image) const {
-    if (!image.source.empty() && !contains(trim(image.source), " ")) return std::string(trim(image.source));
+    // A device link names all of its sources, or with -dlto none.
+    const std::string_view named = trim(image.source);
+    if (!named.empty() && named != "lto" && !contains(named, " ")) return std::string(named);
     std::string_view file = only_file_;
     if (auto fatbin = fatbins_.upper_bound(image.stored.data()); fatbin != fatbins_.begin()) {
       --fatbin;

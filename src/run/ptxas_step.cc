@@ -1,4 +1,4 @@
-#include "plan/cubin_note.h"
+#include "binary/cubin_note.h"
 #include "plan/ptxas_text.h"
 #include "run/device_code.h"
 #include "run/step_cache.h"
@@ -29,7 +29,7 @@ std::optional<StepResult> run_in_threads(Job& job, plan::Step step, int threads,
   append(step.words, {"-split-compile", std::to_string(threads)});
   StepResult result = execute(job, step, acquire_slot(job, step, cancellation, threads), cancellation);
   if (!result.succeeded()) return std::nullopt;
-  auto cubin = plan::without_noted_option(result.output.files[0], formatted("-split-compile {} ", threads));
+  auto cubin = binary::without_noted_option(result.output.files[0], formatted("-split-compile {} ", threads));
   if (!cubin || !os::write_file(job.workspace.path_of(step.outputs[0]), *cubin)) {
     job.context.store.count("steps-rerun-unsplit");
     return std::nullopt;
