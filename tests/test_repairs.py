@@ -3,9 +3,9 @@ import re
 
 import pytest
 
-from harness import REPOSITORY, has_gpu
-from projects import (GENERATORS, KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs,
-                      require)
+from harness import REPOSITORY, has_gpu, tool
+from projects import (GENERATORS, KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, compiled, failing_build,
+                      project, repairs, require)
 
 
 def test_the_reference_has_every_repair_and_no_other(box):
@@ -75,6 +75,91 @@ def test_a_static_library_inside_a_shared_one(box):
         target_link_libraries(outer inner)
         """, a_cu="int count; int next() { return ++count; }\n", m_cpp="int next(); int f() { return next(); }\n")
     assert repairs(build(box)) == {"position-independent-code"}
+
+
+LAUNCH = KERNEL + 'extern "C" void launch() { kernel<<<1, 1>>>(0); }\n'
+CALLER = 'extern "C" void launch(); int main() { launch(); }\n'
+
+
+@pytest.mark.parametrize("generator", GENERATORS)
+@pytest.mark.parametrize("lists", [
+    "cuda_add_library(inner STATIC a.cu)\nadd_library(outer SHARED m.cpp)\ntarget_link_libraries(outer inner)",
+    "cuda_compile(OBJECTS a.cu)\nadd_library(outer SHARED m.cpp ${OBJECTS})\n"
+    "target_link_libraries(outer ${CUDA_LIBRARIES})",
+], ids=["archive", "object"])
+def test_a_shared_library_takes_objects_that_were_not_meant_for_one(box, lists, generator):
+    project(box, LEGACY, lists, a_cu=LAUNCH, m_cpp=CALLER)
+    assert "-fPIC" in failing_build(box, "-G", generator, "--no-repair", "position-independent-code").text
+    assert repairs(build(box, "-G", generator, "--reset")) == {"position-independent-code"}
+    assert compiled(build(box)) == set()
+
+
+@pytest.mark.parametrize("name", ["cudart", "-lcudart"])
+def test_a_toolkit_library_by_its_bare_name(box, name):
+    project(box, LEGACY, f"""
+        link_directories(/usr/local/cuda-8.0/lib64)
+        cuda_compile(OBJECTS a.cu)
+        add_executable(app m.cpp ${{OBJECTS}})
+        target_link_libraries(app {name})
+        """, a_cu=LAUNCH, m_cpp=CALLER)
+    box.env.pop("LIBRARY_PATH", None)
+    if "/" in box.run("g++", "-print-file-name=libcudart.so").stdout:
+        pytest.skip("the toolkit's libraries are the system's")
+    assert "toolkit-libraries" in failing_build(box, "--strict").text
+    assert repairs(build(box, "--no-strict")) == {"toolkit-libraries"}
+    box.run(box / "out/app", env={"LD_LIBRARY_PATH": ""})
+
+
+def test_a_c_project_with_kernels(box):
+    project(box, LEGACY.replace("CXX", "C"), "cuda_add_executable(app m.c a.cu)", a_cu=LAUNCH,
+            m_c="void launch(void); int main(void) { launch(); return 0; }\n")
+    assert repairs(build(box)) == {"cxx-runtime"}
+
+
+@pytest.mark.parametrize("cmake", [None, "cmake-4"])
+def test_find_package_before_project(box, cmake):
+    project(box, """
+        cmake_minimum_required(VERSION 2.8)
+        set(CMAKE_MODULE_PATH ${CMAKE_SOURCE_DIR}/cmake)
+        find_package(CUDA 7.5 REQUIRED)
+        project(named)
+        if(CMAKE_FIND_PACKAGE_PREFER_CONFIG)
+          message(FATAL_ERROR "other packages would be found differently")
+        endif()
+        cuda_add_library(${CMAKE_PROJECT_NAME} a.cu OPTIONS -arch=sm_30)
+        """, a_cu=KERNEL)
+    done = build(box, "--cmake", tool("cmake", cmake))
+    assert repairs(done) - {"policy-minimum"} == {"find-before-project", "dropped-architecture"}
+    (box / "out/libnamed.a").unlink()
+    (box / "src/CMakeLists.txt").touch()
+    box.run("ninja", "-C", "out")
+    assert (box / "out/libnamed.a").exists()
+    assert "sm_80" in build(box, "--arch", "80").stdout
+
+
+WITHOUT_CUDA = "cmake_minimum_required(VERSION 3.5)\nproject(p CXX)"
+GENERATING = """
+    add_custom_command(OUTPUT made.cu COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_SOURCE_DIR}/a.in made.cu
+                       DEPENDS ${CMAKE_SOURCE_DIR}/a.in)
+    configure_file(${CMAKE_SOURCE_DIR}/b.in copied.cu COPYONLY)
+    add_library(k made.cu copied.cu)
+    """
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_a_generated_source_without_the_language(box, generator):
+    project(box, WITHOUT_CUDA, GENERATING, a_in=KERNEL, b_in="")
+    assert repairs(build(box, "-G", generator)) == {"cu-without-language"}
+    box.write("src/a.in", KERNEL.replace("kernel", "renamed"))
+    assert "renamed(int*)" in build(box).stdout
+
+
+def test_a_generated_source_of_a_subdirectory_needs_the_language(box):
+    box.write("src/sub/CMakeLists.txt", GENERATING)
+    project(box, WITHOUT_CUDA, "add_subdirectory(sub)", a_in=KERNEL, b_in="")
+    assert "enable_language(CUDA)" in failing_build(box).text
+    project(box, WITHOUT_CUDA, "enable_language(CUDA)\nadd_subdirectory(sub)")
+    assert "kernel(int*)" in build(box).stdout
 
 
 def test_removed_headers_and_libraries(box):

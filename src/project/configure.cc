@@ -58,6 +58,7 @@ Words arguments_for(const Options& options, const ConfigureExtras& extras) {
               "--no-warn-unused-cli",
               "-UCUWELD_*",
               "-UCMAKE_POLICY_VERSION_MINIMUM",
+              "-UCMAKE_FIND_PACKAGE_PREFER_CONFIG",
               "-UCMAKE_LIST_FILE_NAME"};
   if (extras.fresh) words.emplace_back("--fresh");
   if (!options.preset.empty()) append(words, {"--preset", options.preset});
@@ -97,6 +98,17 @@ std::string place_of_error(std::string_view errors) {
                                     : "CMakeLists.txt";
 }
 
+// No hook is read before project(), and there the module fails. A package of ours is then preferred to it.
+bool get_past_early_find(os::Command& command, std::string_view errors, repair::Ledger& ledger) {
+  const bool lacks_language = contains(errors, "Unknown CMake command \"cmake_initialize_per_config_variable\"") ||
+                              contains(errors, "FindThreads only works if");
+  if (!lacks_language || !contains(errors, "FindCUDA.cmake") || ledger.has("find-before-project")) return false;
+  append(command.words,
+         {"-DCMAKE_FIND_PACKAGE_PREFER_CONFIG=ON", formatted("-DCMAKE_SYSTEM_PREFIX_PATH={}", detail_script("early"))});
+  return ledger.admit({"find-before-project", "find_package(CUDA) comes before project(); enabling C and C++ for it",
+                       "CMakeLists.txt"});
+}
+
 // Changes the command so that CMake 4 may get past `errors`; false if nothing is left to try.
 bool get_past_cmake_4(os::Command& command, const Options& options, std::string_view errors, repair::Ledger& ledger) {
   Words& words = command.words;
@@ -130,6 +142,7 @@ bool get_past_cmake_4(os::Command& command, const Options& options, std::string_
 Result<int> configure(const Options& options, Progress& progress, const ConfigureExtras& extras) {
   CUWELD_TRY(const Path cmake, cmake_for(options));
   const Path& build_directory = options.build_directory;
+  const Path cache_file = build_directory / "CMakeCache.txt";
   const Path refusal = state_folder(build_directory) / "error";
   CUWELD_CHECK(os::make_directories(state_folder(build_directory)));
   os::remove(configured_path(options));
@@ -140,10 +153,16 @@ Result<int> configure(const Options& options, Progress& progress, const Configur
   while (true) {
     os::remove(refusal);
     const Wishes wishes = read_wishes(build_directory);
+    const std::string cache = os::read_file(cache_file).value_or("");
     CUWELD_TRY(const int status, progress.run(command));
     if (status == 0) break;
-    const bool again = read_wishes(build_directory).nvcc != wishes.nvcc ||
-                       get_past_cmake_4(command, options, progress.held_back(), ledger);
+    bool again = read_wishes(build_directory).nvcc != wishes.nvcc ||
+                 get_past_cmake_4(command, options, progress.held_back(), ledger);
+    if (!again && get_past_early_find(command, progress.held_back(), ledger)) {
+      // Without a language, the module has guessed wrong values, such as 32-bit code.
+      CUWELD_CHECK(os::write_atomically(cache_file, cache));
+      again = true;
+    }
     CUWELD_CHECK(ledger.verdict());
     if (!again) {
       if (const auto message = os::read_file(refusal)) return fail("{}", *message);

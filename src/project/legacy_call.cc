@@ -73,6 +73,11 @@ void add_pic(CudaCall& call, const Job& job, const Path& source, const std::stri
                                              "FindCUDA ignores POSITION_INDEPENDENT_CODE; compiling with -fPIC", origin,
                                              job.settings.shown(source)}))) {
     call.arguments.push_back(flags::host_argument("-fPIC", origin));
+  } else if (job.settings.position_independent && !has_pic(call.arguments) &&
+             ledger.admit({"position-independent-code",
+                           "a shared library takes CUDA objects that were not meant for one; compiling with -fPIC", "",
+                           job.settings.shown(source)})) {
+    call.arguments.push_back(flags::host_argument("-fPIC", repair::origin_of_repair("position-independent-code")));
   }
 }
 

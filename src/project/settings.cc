@@ -75,6 +75,7 @@ Result<Settings> read_settings(const Path& build_directory) {
                   .debug_patterns = fields.all("debug"),
                   .line_info = fields.is_on("line-info"),
                   .fast = fields.is_on("fast"),
+                  .position_independent = fields.is_on("position-independent"),
                   .host_cache = fields.one("host-cache"),
                   .policy = {.strict = fields.is_on("strict"), .switched_off = fields.all("no-repair")}};
 }
@@ -92,6 +93,7 @@ Result<> write_settings(const Settings& settings) {
   fields.add_each("debug", settings.debug_patterns);
   fields.add_switch("line-info", settings.line_info);
   fields.add_switch("fast", settings.fast);
+  fields.add_switch("position-independent", settings.position_independent);
   fields.add("host-cache", settings.host_cache);
   fields.add_switch("strict", settings.policy.strict);
   fields.add_each("no-repair", settings.policy.switched_off);

@@ -22,7 +22,8 @@ struct Settings {
   Words debug_patterns;
   bool line_info = false;
   bool fast = false;
-  Path host_cache;  // ccache or sccache.
+  bool position_independent = false;  // A shared library's link has asked for it.
+  Path host_cache;                    // ccache or sccache.
   repair::Policy policy;
 
   // Relative to the source folder, if it lies there.

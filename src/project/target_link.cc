@@ -1,4 +1,4 @@
-// A target's link: the link wrapper with the target's settings, and a second look at .cu files that were left out.
+// A target's link: the link wrapper with the target's settings, and a second try where its errors can be repaired.
 #include "flags/editing.h"
 #include "link/link.h"
 #include "os/environment.h"
@@ -6,10 +6,9 @@
 #include "os/process.h"
 #include "os/terminal.h"
 #include "project/legacy_call.h"
+#include "project/link_failures.h"
 #include "project/target_rules.h"
-#include "project/wishes.h"
 #include "repair/journal.h"
-#include "repair/remedy.h"
 
 namespace cuweld::project {
 namespace {
@@ -40,50 +39,28 @@ link::Settings link_settings_for(const Job& target_job) {
   return chosen;
 }
 
-// "run" of "undefined reference to `ns::run<int>(int)'".
-Words missing_names_in(std::string_view output) {
-  Words names;
-  for (const auto line : lines_of(output)) {
-    for (const std::string_view marker : {"undefined reference to ", "undefined symbol: "}) {
-      const size_t at = line.find(marker);
-      if (at == std::string_view::npos) continue;
-      const std::string_view symbol = line.substr(at + marker.size());
-      const Words parts = split(symbol.substr(0, symbol.find_first_of("(<[")), " `':*&~");
-      if (!parts.empty() && !has_element(names, parts.back())) names.push_back(parts.back());
-    }
-  }
-  return names;
-}
-
-// Those with a .cu file that mentions a missing name.
-Words targets_to_claim(const std::vector<Fields>& candidates, const Words& missing, const Settings& settings) {
-  Words targets;
-  for (const auto& candidate : candidates) {
-    const auto mentions_missing = [&](const std::string& source) {
-      const std::string text = os::read_file(source).value_or("");
-      const repair::Failure as_text{text, settings.toolkit};
-      return std::ranges::any_of(missing, [&](const std::string& name) { return as_text.names(name); });
-    };
-    if (std::ranges::any_of(split(candidate.one("sources"), ";"), mentions_missing))
-      targets.push_back(candidate.one("target"));
-  }
-  return targets;
-}
-
 // The link wrapper becomes the linker, so it runs as a child here.
-Result<int> link_watched(const Job& job, const Words& command, const std::vector<Fields>& candidates) {
-  Words words{os::own_executable(), "layer", "link", job.path};
-  append(words, command);
-  CUWELD_TRY(const auto done, os::run_captured({.words = words, .environment = {{watched_link_variable, "1"}}}));
-  const Words targets = targets_to_claim(candidates, missing_names_in(done.status == 0 ? "" : done.err), job.settings);
-  os::print(done.out);
-  if (targets.empty()) {
-    os::print_error(done.err);
-  } else {
-    CUWELD_CHECK(add_wishes(job.settings.build_directory, {.claimed_targets = targets}));
-    os::print_error(
-        wish_notice(job.settings.build_directory, "the link needs the .cu files of " + join(targets, ", ")));
+Result<int> link_watched(const Job& job, const Words& command, const std::vector<Fields>& unclaimed,
+                         repair::Ledger& ledger) {
+  const Path& build_directory = job.settings.build_directory;
+  os::Command child{.words = {os::own_executable(), "layer", "link", job.path},
+                    .environment = {{watched_link_variable, "1"}}};
+  append(child.words, command);
+  CUWELD_TRY(auto done, os::run_captured(child));
+  while (done.status != 0) {
+    const auto remedy = link_remedy(done.err, job.settings);
+    if (!remedy || ledger.has(remedy->name) ||
+        !ledger.admit({remedy->name, remedy->change, "", job.fields.one("target")})) {
+      break;
+    }
+    CUWELD_CHECK(ledger.verdict());
+    append(child.words, remedy->words);
+    CUWELD_TRY(done, os::run_captured(child));
   }
+  os::print(done.out);
+  const auto wish = done.status == 0 ? std::nullopt : link_wish(done.err, unclaimed, job.settings);
+  if (wish) CUWELD_CHECK(add_wishes(build_directory, wish->wishes));
+  os::print_error(wish ? wish_notice(build_directory, wish->notice) : done.err);
   return done.status;
 }
 
@@ -95,12 +72,10 @@ Result<int> link_for_target(const Job& job, const Words& launched) {
   const Words command(launched.begin() + (cached ? 1 : 0), launched.end());
   const Path& build_directory = job.settings.build_directory;
   repair::Ledger ledger(job.settings.policy);
-  if (ledger.allows("cu-without-language") && !os::variable_is_on(watched_link_variable)) {
-    const auto candidates =
-        read_fields(state_folder(build_directory) / "unclaimed", "unclaimed").value_or(Fields{}).groups("target");
-    if (!candidates.empty()) return link_watched(job, command, candidates);
-  }
-  CUWELD_TRY(const int status, link::wrap(command, link_settings_for(job), ledger));
+  const auto unclaimed = unclaimed_targets(job.settings);
+  const bool watches = !os::variable_is_on(watched_link_variable) && (!unclaimed.empty() || may_need_repair(command));
+  CUWELD_TRY(const int status, watches ? link_watched(job, command, unclaimed, ledger)
+                                       : link::wrap(command, link_settings_for(job), ledger));
   os::print_error(repair::report(build_directory, ledger.made()));
   return status;
 }

@@ -12,7 +12,7 @@ Path wishes_path(const Path& build_directory) { return state_folder(build_direct
 
 Wishes read_wishes(const Path& build_directory) {
   const Fields fields = read_fields(wishes_path(build_directory), "wishes").value_or(Fields{});
-  Wishes wishes{.claimed_targets = fields.all("claim")};
+  Wishes wishes{.claimed_targets = fields.all("claim"), .position_independent = !fields.all("pic").empty()};
   if (const auto toolkits = fields.groups("nvcc"); !toolkits.empty()) {
     wishes.nvcc = toolkits.front().one("nvcc");
     wishes.reason = toolkits.front().one("reason");
@@ -27,6 +27,7 @@ Result<> add_wishes(const Path& build_directory, const Wishes& more) {
     fields.add("reason", more.reason);
   }
   fields.add_each("claim", more.claimed_targets);
+  if (more.position_independent) fields.add("pic", "1");
   return os::append_to_file(wishes_path(build_directory), fields.render("wishes"));
 }
 

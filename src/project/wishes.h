@@ -11,6 +11,7 @@ struct Wishes {
   Path nvcc;  // Of a toolkit that compiles what the default one cannot.
   std::string reason;
   Words claimed_targets;  // Their .cu files are needed after all.
+  bool position_independent = false;
 
   bool operator==(const Wishes&) const = default;
 };
