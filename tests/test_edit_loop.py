@@ -1,7 +1,10 @@
 """An edit redoes only what it can reach, and the object is the one that nvcc gives."""
+import sys
+
 import pytest
 
-from engine import KERNEL, LEAN, TWO_ARCHITECTURES, VERIFY, compiled, counters, own_schedule, steps_run, was_hit
+from engine import (KERNEL, LEAN, TWO_ARCHITECTURES, VERIFY, compiled, counters, own_schedule, shimmed_nvcc, steps_run,
+                    was_hit)
 from harness import installed, tool
 
 SOURCE = """
@@ -51,6 +54,21 @@ def test_a_host_edit_skips_the_optimiser_even_if_it_adds_lines(box):
     box.write("a.cu", SOURCE.replace("return x * %d;", "\nx += 2;\nreturn x * %d;") % (4, 1))
     compiled(box, "-arch=sm_80", env=env)
     assert "reused: cicc compute_80" in box.cuweld("cache", "why", "a.cu").stdout
+
+
+def test_a_dear_front_end_runs_only_around_host_edits(box):
+    burn = f"{sys.executable} -c 'import sys, time\nwhile time.process_time() < float(sys.argv[1]): pass'"
+    nvcc = shimmed_nvcc(box, cudafe=f"{burn} 0.3", cicc=f'case "$*" in *-lto" "*) {burn} 0.3;; *) {burn} 0.9;; esac')
+
+    def cicc_runs_after(host, kernel):
+        box.write("a.cu", SOURCE % (host, kernel))
+        compiled(box, "-arch=sm_80", nvcc=nvcc, env=own_schedule(box, 2))
+        return {name.removeprefix("cicc compute_80") for name in steps_run(box) if name.startswith("cicc")}
+
+    whole, front = "", " front end"
+    edits = [(2, 1), (2, 2), (3, 2), (4, 2), (4, 3), (4, 4)]
+    assert [cicc_runs_after(*edit) for edit in edits] == [
+        {whole}, {whole}, {whole, front}, {front}, {whole, front}, {whole}]
 
 
 @pytest.mark.parametrize("source", [SOURCE % (3, 1), "static " + KERNEL % 1 + "static void* keep = (void*)kernel;\n"],

@@ -24,6 +24,7 @@ class CiccStep {
                         (has_the_stubs() && host_needs_true_lines(job_));
 
     StepResult result;
+    bool was_compiled = false;
     if (auto found = find_step(job_, *key, needs_true_lines_); found && found->output.module_id == module_id()) {
       result = restore_step(job_, step_, std::move(*found));
     } else if (const plan::Step* leader = twin_architecture()) {
@@ -31,7 +32,9 @@ class CiccStep {
     } else {
       result = compile();
       store_step(job_, *key, result);
+      was_compiled = true;
     }
+    if (result.succeeded()) learn_from(result, was_compiled);
     if (result.succeeded() && !offer_stubs(result)) return {.end = StepResult::End::unexplained};
     if (!result.output.is_quiet()) job_.learn([](Experience& learned) { learned.device_warns = true; });
     return result;
@@ -110,19 +113,46 @@ class CiccStep {
       return race_with_front_end();
     }
     if (!may_skip_optimiser) return run_tool(step_, cancellation_);
+    if (!front_end_is_cheap() && !last_ptx().survived_an_edit) return compile_and_prepare_for_host_edits();
     const StepResult front = run_front_end();
     if (auto reused = find_ptx(front)) return std::move(*reused);
     return remember_ptx(front, run_tool(step_, cancellation_));
   }
+
+  // A dear front end would double the cost of a kernel edit, so it waits for an edit that leaves the PTX alone.
+  StepResult compile_and_prepare_for_host_edits() {
+    StepResult whole = run_tool(step_, cancellation_);
+    if (!whole.succeeded() || digest_of(whole.output.files[0]) != last_ptx().digest || !offer_stubs(whole))
+      return whole;
+    return remember_ptx(run_front_end(), std::move(whole));
+  }
+
+  int64_t front_end_cost() const {
+    const int64_t measured = job_.cost_of(step_.name + " front end").cpu_ns;
+    return measured > 0 ? measured : job_.cost_of("cudafe++").cpu_ns;
+  }
+  bool front_end_is_cheap() const { return front_end_cost() < job_.cost_of(step_.name).cpu_ns / 5; }
 
   // The front end alone is wasted after a kernel edit. So it runs only for a file that is being worked on,
   // and among other compiles only if it is cheap beside what it may save.
   bool front_end_may_pay() const {
     constexpr int64_t too_quick_to_matter_ns = 500'000'000;
     const int64_t whole = job_.cost_of(step_.name).cpu_ns;
-    const int64_t measured = job_.cost_of(step_.name + " front end").cpu_ns;
-    const int64_t front = measured > 0 ? measured : job_.cost_of("cudafe++").cpu_ns;
-    return whole > too_quick_to_matter_ns && front < whole / 5 * (job_.scheduler.has_company() ? 1 : 4);
+    return whole > too_quick_to_matter_ns &&
+           (job_.scheduler.has_company() ? front_end_is_cheap() : front_end_cost() < whole);
+  }
+
+  LastPtx last_ptx() const {
+    const auto last = job_.experience.ptx.find(step_.name);
+    return last == job_.experience.ptx.end() ? LastPtx{} : last->second;
+  }
+
+  // A step from the cache saw no edit to code, and says nothing about the next one.
+  void learn_from(const StepResult& result, bool was_compiled) {
+    const LastPtx last = last_ptx();
+    const Digest digest = digest_of(result.output.files[0]);
+    const bool survived = digest == last.digest && (was_compiled || last.survived_an_edit);
+    job_.learn([&](Experience& learned) { learned.ptx[step_.name] = {digest, survived}; });
   }
 
   StepResult race_with_front_end() {

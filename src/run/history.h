@@ -15,15 +15,23 @@ struct StepCost {
   static void fields(auto& self, auto& each) { each(self.cpu_ns, self.memory); }
 };
 
+struct LastPtx {
+  Digest digest;
+  bool survived_an_edit = false;
+
+  static void fields(auto& self, auto& each) { each(self.digest, self.survived_an_edit); }
+};
+
 // Only ever a guide to what is quick: no result depends on it.
 struct Experience {
   std::map<std::string, StepCost> costs;  // By step name.
-  bool host_warns = false;                // So its inputs need their true line numbers.
+  std::map<std::string, LastPtx> ptx;
+  bool host_warns = false;  // So its inputs need their true line numbers.
   bool device_warns = false;
   bool module_ids_differ = false;  // cicc's own guess was wrong.
 
   static void fields(auto& self, auto& each) {
-    each(self.costs, self.host_warns, self.device_warns, self.module_ids_differ);
+    each(self.costs, self.host_warns, self.device_warns, self.module_ids_differ, self.ptx);
   }
 };
 
