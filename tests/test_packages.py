@@ -25,7 +25,7 @@ def test_both_packages_run_the_main_job(tmp_path):
     box.run("dpkg", "-x", *(box / "packages").glob("*.deb"), "deb")
     shutil.rmtree(box / "packages")
     shutil.copytree(REPOSITORY / "examples/quickstart", box / "project")
-    for index, prefix in enumerate([next(tmp_path.glob("cuweld-*")).rename(box / "moved here"), box / "deb/usr"]):
+    for index, prefix in enumerate([next(tmp_path.glob("cuweld-*")).rename(box / "moved, here"), box / "deb/usr"]):
         assert not [path for path in prefix.rglob("*") if path.is_symlink()]
         assert box.run(prefix / "bin/cuweld", "--version").stdout == box.cuweld("--version").stdout
         box.run(prefix / "bin/cuweld", "build", "project", "-B", f"out{index}")

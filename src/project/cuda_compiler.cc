@@ -59,9 +59,11 @@ CompilerRun run_cuda_compiler(const Settings& settings, const flags::Arguments& 
 flags::Arguments with_remedies(flags::Arguments arguments, const std::vector<repair::Remedy>& remedies) {
   for (const auto& remedy : remedies) {
     flags::Arguments more = flags::parse_nvcc(remedy.words, repair::origin_of_repair(remedy.name));
-    // nvcc's last step reads the toolkit's types again, and gets only the definitions of -Xcompiler.
     for (auto& argument : more) {
+      // nvcc's last step reads the toolkit's types again, and gets only the definitions of -Xcompiler.
       if (argument.role == Role::define) argument = flags::host_argument(argument.words[0], argument.origin);
+      if (argument.role == Role::pre_include || argument.role == Role::system_include_path)
+        argument = flags::single_item(argument.role, argument.value, argument.origin);
     }
     if (flags::has(more, Role::host_compiler)) flags::extract(arguments, {Role::host_compiler});
     if (flags::has(more, Role::standard)) {
