@@ -1,33 +1,34 @@
 """What cuweld costs where it cannot save, and what it saves on a device link and on configuring."""
 import os
 import shutil
-import statistics
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
+from typing import Callable
 
 from edit_loop import ARCHITECTURES
-from measuring import CUWELD, REPOSITORY, seconds, shown, table, tool
+from measuring import CUWELD, REPOSITORY, seconds, shown, table, tool, write_block
 
 WORKLOADS = REPOSITORY / "bench/workloads"
 
 
-def full_build(root: Path) -> list[str]:
-    cores = len(os.sched_getaffinity(0))
+def full_build(workload: str, files_per_core: int, pairs: int, root: Path) -> list[str]:
+    """The median pair of runs, since a machine's speed drifts by more than what is measured here."""
+    files = files_per_core * len(os.sched_getaffinity(0))
     rules = ["rule cuda", f"  command = $$LAUNCHER nvcc {' '.join(ARCHITECTURES)} -c $in -o $out"]
-    for number in range(3 * cores):  # Distinct kernels, so that no file reuses another's steps.
-        (root / f"{number}.cu").write_text((WORKLOADS / "small.cu").read_text().replace("1.5f", f"{number}.5f"))
+    for number in range(files):  # Distinct kernels, so that no file reuses another's steps.
+        (root / f"{number}.cu").write_text((WORKLOADS / f"{workload}.cu").read_text().replace("1.5f", f"{number}.5f"))
         rules.append(f"build {number}.o: cuda {number}.cu")
     (root / "build.ninja").write_text("\n".join(rules) + "\n")
-    times: dict[str, list[float]] = {"": [], CUWELD: []}
-    for run in range(3):
-        for launcher, results in times.items():
-            seconds(["ninja", "-t", "clean"], root, {})
-            env = {"LAUNCHER": launcher, "CUWELD_CACHE_DIR": str(root / f"cache{run}")}
-            results.append(seconds(["ninja"], root, env))
-    theirs, ours = statistics.median(times[""]), statistics.median(times[CUWELD])
-    return [f"A cold build of {3 * cores} files on {cores} cores", shown(ours), shown(theirs),
-            f"{ours / theirs - 1:+.1%}"]
+
+    def build(launcher: str, run: int) -> float:
+        seconds(["ninja", "-t", "clean"], root, {})
+        return seconds(["ninja"], root, {"LAUNCHER": launcher, "CUWELD_CACHE_DIR": str(root / f"cache{run}")})
+
+    runs = sorted(((build(CUWELD, run), build("", run)) for run in range(pairs)), key=lambda pair: pair[0] / pair[1])
+    ours, theirs = runs[pairs // 2]
+    return [f"A cold build of {files} files like `{workload}`", shown(ours), shown(theirs), f"{ours / theirs - 1:+.1%}"]
 
 
 def device_link(root: Path) -> list[str]:
@@ -61,7 +62,10 @@ def memory_of_a_hit(root: Path) -> list[str]:
 
 if __name__ == "__main__":
     rows = [["", "cuweld", "without", "ratio"]]
-    for measure in (full_build, configure, memory_of_a_hit, device_link):
+    measures: list[Callable[[Path], list[str]]] = [
+        partial(full_build, "small", 3, 9), partial(full_build, "templates", 1, 3), configure, memory_of_a_hit,
+        device_link]
+    for measure in measures:
         with tempfile.TemporaryDirectory() as folder:
             rows.append(measure(Path(folder)))
-    print(table(rows))
+    write_block("performance.md", "overheads", table(rows))

@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measuring import CUWELD, REPOSITORY, seconds, shown, table
+from measuring import CUWELD, REPOSITORY, seconds, shown, table, write_block
 
 # Without the C++ library's headers, 2,000 files compile in minutes.
 LEAN = ("-D__CUDA_RUNTIME_H__ -Xcompiler -D__COMMON_FUNCTIONS_H__,-D__NV_LEGACY_LAUNCH "
@@ -60,4 +60,4 @@ if __name__ == "__main__":
         for size in sizes:
             with tempfile.TemporaryDirectory() as folder:
                 rows.append(measure(Path(folder), size))
-        print(table(rows), flush=True)
+        write_block("performance.md", part, table(rows))
