@@ -53,6 +53,13 @@ def test_a_source_that_needs_an_older_toolkit_gets_it(box, lists):
 
 
 @pytest.mark.slow
+def test_a_macro_that_clashes_with_cub_gets_an_older_toolkit(box):
+    offer(box, "cuda-12.0")
+    project(box, LEGACY, LIBRARY, a_cu="#define E 2.718\n#include <thrust/sort.h>\n")
+    assert "using CUDA 12.0" in build(box).stdout
+
+
+@pytest.mark.slow
 def test_an_exact_version_and_a_new_architecture_choose_the_toolkit(box):
     offer(box, "cuda-12.0", "cuda-12.9")
     project(box, LEGACY.replace("CUDA REQUIRED", "CUDA 12.0 EXACT REQUIRED"), LIBRARY, a_cu=release("12.0"))

@@ -196,6 +196,14 @@ def test_a_case_verifies(box, name):
     assert "\nverified: " in box.cuweld("migrate", "--verify", CASES / name).stderr
 
 
+def test_removed_device_functions_are_listed_unless_the_project_has_its_own(box):
+    box.write("src/CMakeLists.txt", START + "cuda_add_library(k a.cu)\n")
+    box.write("src/own.cuh", "__device__ float saturate(float f) { return f; }\n")
+    box.write("src/a.cu", '#include "own.cuh"\n__device__ int f(int i) { return mul24(i, saturate(i)); }\n')
+    report = box.cuweld("migrate", "src").stderr
+    assert "a.cu:2: CUDA 12 has no mul24: call __mul24" in report and "saturate" not in report
+
+
 @pytest.mark.slow
 def test_sources_that_need_repair_are_listed_and_verify_with_stand_ins(box):
     report = box.cuweld("migrate", "--verify", CASES / "removed-runtime-calls").stderr

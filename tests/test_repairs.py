@@ -238,6 +238,45 @@ def test_a_file_that_only_fills_the_properties_fills_the_old_fields_too(box, gen
     box.run(box / "out/app")
 
 
+OLD_DEVICE_CALLS = {
+    "saturate(f)": "__saturatef(f)", "float_as_int(f)": "__float_as_int(f)", "float_as_uint(f)": "__float_as_uint(f)",
+    "int_as_float(i)": "__int_as_float(i)", "uint_as_float(u)": "__uint_as_float(u)", "mul24(i, i)": "__mul24(i, i)",
+    "umul24(u, u)": "__umul24(u, u)", "mulhi(i, i)": "__mulhi(i, i)", "mulhi(i, u)": "__umulhi(i, u)",
+    "mul64hi(l, l)": "__mul64hi(l, l)", "mul64hi(5ull, l)": "__umul64hi(5ull, l)", "float2int(f)": "__float2int_rz(f)",
+    "float2uint(f)": "__float2uint_rz(f)", "int2float(i)": "__int2float_rn(i)", "uint2float(u)": "__uint2float_rn(u)",
+    "float2int(f, cudaRoundPosInf)": "__float2int_ru(f)", "int2float(i, cudaRoundMinInf)": "__int2float_rd(i)",
+    "(syncthreads(), 0)": "(__syncthreads(), 0)",
+}
+
+
+def test_removed_device_functions_give_the_code_of_their_successors(box):
+    def kernel(calls):
+        stores = "".join(f"*out = {call};\n" for call in calls)
+        return f"__global__ void k(volatile double* out, float f, int i, unsigned u, long long l) {{\n{stores}}}\n"
+
+    project(box, LEGACY, "cuda_compile_ptx(PTX old.cu new.cu own.cu)\nadd_custom_target(images ALL DEPENDS ${PTX})",
+            old_cu=kernel(OLD_DEVICE_CALLS), new_cu=kernel(OLD_DEVICE_CALLS.values()),
+            own_cu="__device__ float saturate(float f) { return f; }\n" + kernel(["saturate(f)", "mul24(i, i)"]))
+    assert repairs(build(box)) == {"removed-device-functions"}
+    old, new = (next((box / "out").glob(f"*{name}.cu.ptx")).read_text() for name in ("old", "new"))
+    assert old == new and "cvt.rpi" in old
+
+
+def test_removed_statuses_of_cufft(box):
+    project(box, LEGACY, "cuda_add_executable(app m.cpp)", m_cpp="""
+        #include <cufft.h>
+        int main() {
+          switch (cufftResult(12)) {
+            case CUFFT_INCOMPLETE_PARAMETER_LIST: case CUFFT_LICENSE_ERROR: case CUFFT_NO_WORKSPACE: return 1;
+            case CUFFT_PARSE_ERROR: return 7;
+            default: return 2;
+          }
+        }
+        """)
+    assert repairs(build(box)) == {"removed-runtime-calls"}
+    box.run(box / "out/app", status=7)
+
+
 @pytest.mark.slow
 def test_removed_thrust_names(box):
     project(box, LEGACY, "cuda_add_executable(app m.cpp)", m_cpp="""

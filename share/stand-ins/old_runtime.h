@@ -51,6 +51,10 @@ CUWELD_STAND_IN cuweld_get_device_properties(struct cudaDeviceProp* properties, 
 /* These did nothing on any GPU with double precision. */
 #define cudaSetDoubleForDevice(value) ((void)(value), cudaSuccess)
 #define cudaSetDoubleForHost(value) ((void)(value), cudaSuccess)
+/* Copies of the samples' helper_cuda.h list every status of cuFFT. These numbers are now unused. */
+#define CUFFT_INCOMPLETE_PARAMETER_LIST ((cufftResult)10)
+#define CUFFT_PARSE_ERROR ((cufftResult)12)
+#define CUFFT_LICENSE_ERROR ((cufftResult)15)
 #endif
 
 #ifdef CUWELD_OLD_SIGNATURES

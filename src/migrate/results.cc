@@ -249,7 +249,7 @@ void rewrite_plain_result(Migration& migration, const std::string& from, std::st
 void leave_results_without_equal(Migration& migration) {
   for (const char* variable : {"CUDA_SDK_ROOT_DIR", "CUDA_CUT_INCLUDE", "CUDA_CUT_TARGET_LINK", "CUDA_nvcuvid_LIBRARY",
                                "CUDA_nvcuvenc_LIBRARY", "CUDA_KNOWN_GPU_ARCHITECTURES", "CUDA_COMMON_GPU_ARCHITECTURES",
-                               "CUDA_ALL_GPU_ARCHITECTURES"}) {
+                               "CUDA_ALL_GPU_ARCHITECTURES", "CUDA_C_OR_CXX"}) {
     const auto& mentions = migration.values.mentions_of(variable);
     const auto sets_it = [&](const Statement* statement) {
       return statement->word(0) == variable && !is_condition(*statement);

@@ -1,5 +1,6 @@
 #include "migrate/sources.h"
 
+#include <map>
 #include <set>
 
 #include "migrate/values.h"
@@ -48,14 +49,42 @@ bool takes_device_number(std::string_view identifier, std::string_view code) {
   return (identifier == "cudaMemPrefetchAsync" || identifier == "cudaMemAdvise") && !contains(code, "cudaMemLocation");
 }
 
+Finding finding_of(const repair::Removal& removal, const Path& file, int line) {
+  return {file, line, formatted("CUDA {} has no {}: {}", removal.since, removal.name, removal.advice)};
+}
+
+// Their names are common ones, so a call counts only where no file of the project defines its own.
+struct DeviceFunctionUses {
+  std::multimap<std::string_view, Finding> calls;
+  std::set<std::string_view> defined;
+
+  void scan(const Path& name, std::string_view code) {
+    int number = 0;
+    for (const std::string_view line : lines_of(code)) {
+      ++number;
+      with_identifiers_changed(line, [&](const std::string& identifier, size_t at) {
+        const auto* row = std::ranges::find(repair::removed_device_functions, identifier, &repair::Removal::name);
+        if (row == repair::removed_device_functions.end()) return std::nullopt;
+        const std::string_view before = trim(line.substr(0, at));
+        const bool follows_type = !before.empty() && is_identifier_char(before.back()) && !before.ends_with("return") &&
+                                  !before.ends_with("else");
+        if (follows_type) defined.insert(row->name);
+        const bool is_member = before.ends_with('.') || before.ends_with("->") || before.ends_with("::");
+        if (!is_member && trim(line.substr(at + identifier.size())).starts_with('('))
+          calls.emplace(row->name, finding_of(*row, name, number));
+        return std::nullopt;
+      });
+    }
+  }
+};
+
 // Returns what the file includes.
 Words scan_file(const Path& name, std::string_view code, int toolkit_major, SourceFacts& facts) {
   Words includes;
   int number = 0;
   const auto check = [&](const auto& table, std::string_view used) {
     const auto row = std::ranges::find(table, used, &repair::Removal::name);
-    if (row == table.end() || row->since > toolkit_major) return;
-    facts.repairs.push_back({name, number, formatted("CUDA {} has no {}: {}", row->since, used, row->advice)});
+    if (row != table.end() && row->since <= toolkit_major) facts.repairs.push_back(finding_of(*row, name, number));
   };
   const bool reads_properties = contains(code, "cudaDeviceProp") || contains(code, "cudaGetDeviceProperties");
   for (const std::string_view line : lines_of(code)) {
@@ -65,7 +94,7 @@ Words scan_file(const Path& name, std::string_view code, int toolkit_major, Sour
       continue;
     }
     with_identifiers_changed(line, [&](const std::string& identifier, size_t at) {
-      if (identifier.starts_with("cuda") || identifier.starts_with("__")) {
+      if (starts_with_any(identifier, {"cuda", "CUFFT_", "__"})) {
         check(repair::removed_calls, identifier);
         check(repair::removed_for_good, identifier);
       }
@@ -109,6 +138,7 @@ SourceFacts scan_sources(const Tree& tree, int toolkit_major) {
   std::map<std::string, Words> includes;
   Words of_host;
   Words of_device;
+  DeviceFunctionUses device_functions;
   for (const Path& name : tree.files) {
     const std::string file = name.filename();
     const bool is_host = is_cxx_source(file) || file.ends_with(".c");
@@ -117,6 +147,10 @@ SourceFacts scan_sources(const Tree& tree, int toolkit_major) {
     const Words own = scan_file(name, code, toolkit_major, facts);
     append(includes[file], own);
     if (is_host || is_cuda_source(file)) append(is_host ? of_host : of_device, own);
+    if (!is_host) device_functions.scan(name, code);
+  }
+  for (const auto& [function, call] : device_functions.calls) {
+    if (!device_functions.defined.contains(function)) facts.repairs.push_back(call);
   }
   const auto is_thrust = [](const std::string& header) {
     return starts_with_any(header, {"thrust/", "cub/", "cuda/std/"});

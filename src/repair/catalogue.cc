@@ -63,6 +63,8 @@ constexpr auto repair_kinds = std::to_array<Kind>({
      "to make it last, link CUDA::toolkit, or add the toolkit's include/cccl folder"},
     {"removed-runtime-calls", "Runtime calls and cudaDeviceProp fields that CUDA 13 removed get exact equivalents.",
      "to make it last, change the source as docs/repairs.md lists"},
+    {"removed-device-functions", "Device functions that CUDA 12 removed, such as saturate, get exact equivalents.",
+     "to make it last, change the source as docs/repairs.md lists"},
     {"removed-thrust-names", "thrust::identity, unary_function and binary_function get exact equivalents.",
      "to make it last, use cuda::std::identity, and drop the two base classes"},
     {"nvtx-in-cub", "CUB leaves out its profiler ranges where NVTX clashes with the project's own macros.",

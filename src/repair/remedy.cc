@@ -43,6 +43,7 @@ std::vector<Remedy> remedies_for(const Failure& failure) {
   add_missing_header_remedies(failure, remedies);
   add_old_standard_remedy(failure, remedies);
   add_removed_runtime_remedies(failure, remedies);
+  add_removed_device_function_remedy(failure, remedies);
   add_removed_thrust_remedy(failure, remedies);
   add_nvtx_in_cub_remedy(failure, remedies);
   return remedies;
@@ -55,7 +56,12 @@ bool may_suit_another_toolkit(const Failure& failure) {
        "surface is not a template", "namespace \"thrust", "namespace \"cub",
        "class \"thrust::", "class \"cub::", "class \"cuda", "error: thrust/", "error: cub/",
        "is not defined for option 'gpu-", "undeclared identifier '__"});
-  return std::ranges::any_of(signs, [&](std::string_view sign) { return failure.mentions(sign); });
+  // A macro of the project, such as E, has replaced a name that this version of CUB or Thrust uses.
+  const auto is_macro_clash = [](std::string_view line) {
+    return (contains(line, "/cub/") || contains(line, "/thrust/")) && contains(line, "error: expected an identifier");
+  };
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return failure.mentions(sign); }) ||
+         std::ranges::any_of(lines_of(failure.diagnostics), is_macro_clash);
 }
 
 Path stand_ins_folder() { return os::share_directory() / "stand-ins"; }

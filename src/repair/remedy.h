@@ -41,6 +41,7 @@ void add_host_compiler_remedy(const Failure& failure, std::vector<Remedy>& remed
 void add_old_standard_remedy(const Failure& failure, std::vector<Remedy>& remedies);
 void add_missing_header_remedies(const Failure& failure, std::vector<Remedy>& remedies);
 void add_removed_runtime_remedies(const Failure& failure, std::vector<Remedy>& remedies);
+void add_removed_device_function_remedy(const Failure& failure, std::vector<Remedy>& remedies);
 void add_nvtx_in_cub_remedy(const Failure& failure, std::vector<Remedy>& remedies);
 void add_removed_thrust_remedy(const Failure& failure, std::vector<Remedy>& remedies);
 

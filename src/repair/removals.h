@@ -33,6 +33,26 @@ constexpr auto removed_calls = std::to_array<Removal>({
     {"cudaGraphNodeGetDependentNodes_v2", 13, "drop the suffix"},
     {"cudaStreamGetCaptureInfo_v3", 13, "drop the suffix"},
     {"cudaStreamUpdateCaptureDependencies_v2", 13, "drop the suffix"},
+    {"CUFFT_INCOMPLETE_PARAMETER_LIST", 13, "remove it; cuFFT no longer returns it"},
+    {"CUFFT_PARSE_ERROR", 13, "remove it; cuFFT no longer returns it"},
+    {"CUFFT_LICENSE_ERROR", 13, "remove it; cuFFT no longer returns it"},
+});
+
+constexpr auto removed_device_functions = std::to_array<Removal>({
+    {"saturate", 12, "call __saturatef"},
+    {"float_as_int", 12, "call __float_as_int"},
+    {"float_as_uint", 12, "call __float_as_uint"},
+    {"int_as_float", 12, "call __int_as_float"},
+    {"uint_as_float", 12, "call __uint_as_float"},
+    {"mul24", 12, "call __mul24"},
+    {"umul24", 12, "call __umul24"},
+    {"mulhi", 12, "call __mulhi, or __umulhi if a factor is unsigned"},
+    {"mul64hi", 12, "call __mul64hi, or __umul64hi if a factor is unsigned"},
+    {"float2int", 12, "call __float2int_rz, or its neighbour for another rounding"},
+    {"float2uint", 12, "call __float2uint_rz, or its neighbour for another rounding"},
+    {"int2float", 12, "call __int2float_rn, or its neighbour for another rounding"},
+    {"uint2float", 12, "call __uint2float_rn, or its neighbour for another rounding"},
+    {"syncthreads", 12, "call __syncthreads"},
 });
 
 constexpr auto removed_for_good = std::to_array<Removal>({
