@@ -1,5 +1,6 @@
 #include "run/nvcc_compile.h"
 
+#include "flags/editing.h"
 #include "os/environment.h"
 #include "plan/adapt.h"
 #include "run/graph_run.h"
@@ -101,13 +102,23 @@ void note_reference(Product& product, Job& job, const plan::Adaptation& how, con
                        !contains(product.output, ".gnu.lto_");
 }
 
+auto run_dry(const Path& compiler, const Words& words) {
+  os::Command command{.words = {compiler}};
+  append(command.words, plan::dry_run_words());
+  append(command.words, words);
+  return os::run_captured(command);
+}
+
 }  // namespace
 
 plan::Planned<plan::DryRun> ask_for_plan(const Request& request) {
-  os::Command command{.words = {request.compiler}};
-  append(command.words, plan::dry_run_words());
-  append(command.words, request.words);
-  const auto finished = os::run_captured(command);
+  auto finished = run_dry(request.compiler, request.words);
+  // Under --threads, CUDA 12.0 tries to read the messages of steps that it did not run.
+  if (finished && finished->status != 0 && contains(finished->err, "Could not open input file")) {
+    flags::Arguments arguments = flags::parse_nvcc(request.words);
+    flags::extract(arguments, {flags::Role::scheduling});
+    finished = run_dry(request.compiler, flags::render(arguments));
+  }
   if (!finished || finished->status != 0) return plan::bypass::rejected_by_compiler;
   if (!finished->out.empty()) return plan::bypass::unknown_plan;
   return plan::parse_dry_run(finished->err);
