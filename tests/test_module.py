@@ -135,6 +135,17 @@ def test_a_module_included_by_its_path_still_gets_repaired_flags(box):
     assert repairs(build(box)) == {"dropped-architecture"}
 
 
+def test_a_projects_own_link_with_nvcc_is_repaired(box):
+    project(box, LEGACY, """
+        set(NVCC ${CUDA_NVCC_EXECUTABLE} -arch=sm_30 -rdc=true)
+        add_custom_target(own ALL COMMAND ${NVCC} -c ${CMAKE_SOURCE_DIR}/a.cu -o a.o
+          COMMAND ${NVCC} -c ${CMAKE_SOURCE_DIR}/m.cpp -o m.o COMMAND ${NVCC} a.o m.o -o app)
+        """, a_cu=KERNEL, m_cpp="int main() { return 7; }\n")
+    assert repairs(build(box)) == {"dropped-architecture"}
+    box.run(box / "out/app", status=7)
+    assert "sm_75" in box.cuweld("kernels", "out/app").stdout
+
+
 def test_a_fetched_library_exports_for_use_without_cuweld(box):
     box.write("part/a.cu", KERNEL + "int answer() { return 9; }\n")
     box.write("part/CMakeLists.txt", LEGACY + """

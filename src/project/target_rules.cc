@@ -14,10 +14,19 @@ bool is_compiler_cache(const std::string& word) {
   return has_element(Words{"ccache", "sccache", "cuweld"}, Path(word).filename().native());
 }
 
+bool has_device_work(const flags::Arguments& arguments) {
+  return !flags::cuda_source_of(arguments).empty() || flags::has(arguments, flags::Role::device_link);
+}
+
 // Such as `--version`, and the made-up file with which CMake asks for the toolkit's folders.
 bool is_question(const flags::Arguments& arguments) {
-  const bool builds = !flags::cuda_source_of(arguments).empty() || flags::has(arguments, flags::Role::device_link);
-  return !builds || flags::has(arguments, flags::Role::query);
+  return !flags::has(arguments, flags::Role::output) && !has_device_work(arguments);
+}
+
+bool needs_repairs(const flags::Arguments& arguments, const Settings& settings) {
+  if (is_question(arguments) || flags::has(arguments, flags::Role::query)) return false;
+  // A link, or a host file, takes the project's flags too. Those are not translated for clang.
+  return has_device_work(arguments) || settings.clang.empty();
 }
 
 }  // namespace
@@ -55,7 +64,7 @@ Result<int> stand_in_for_nvcc(const Path& build_directory, const Words& words) {
   }
   CUWELD_TRY(const Settings settings, read_settings(build_directory));
   auto arguments = parse_with_options_files(words);
-  if (!arguments || is_question(*arguments)) {
+  if (!arguments || !needs_repairs(*arguments, settings)) {
     Words command{settings.toolkit.nvcc};
     append(command, words);
     return tl::unexpected(os::replace_process({.words = command}));
