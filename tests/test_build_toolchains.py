@@ -53,9 +53,13 @@ def test_a_source_that_needs_an_older_toolkit_gets_it(box, lists):
 
 
 @pytest.mark.slow
-def test_a_macro_that_clashes_with_cub_gets_an_older_toolkit(box):
+@pytest.mark.parametrize("source", [
+    "#define E 2.718\n#include <thrust/sort.h>\n",
+    "#include <cub/util_allocator.cuh>\ncub::CachingDeviceAllocator pool(8, 3, 7, 1024, false, false);\n",
+], ids=["macro", "constructor"])
+def test_a_source_that_clashes_with_cub_gets_an_older_toolkit(box, source):
     offer(box, "cuda-12.0")
-    project(box, LEGACY, LIBRARY, a_cu="#define E 2.718\n#include <thrust/sort.h>\n")
+    project(box, LEGACY, LIBRARY, a_cu=source)
     assert "using CUDA 12.0" in build(box).stdout
 
 

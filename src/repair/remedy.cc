@@ -50,12 +50,28 @@ std::vector<Remedy> remedies_for(const Failure& failure) {
 }
 
 bool may_suit_another_toolkit(const Failure& failure) {
-  constexpr auto signs = std::to_array<std::string_view>(
-      {"Unsupported gpu architecture", "unsupported GNU version", "unsupported clang version", "without '.sync'",
-       "identifier \"__", "identifier \"cu", "identifier \"tex", "identifier \"surf", "texture is not a template",
-       "surface is not a template", "namespace \"thrust", "namespace \"cub",
-       "class \"thrust::", "class \"cub::", "class \"cuda", "error: thrust/", "error: cub/",
-       "is not defined for option 'gpu-", "undeclared identifier '__"});
+  constexpr auto signs = std::to_array<std::string_view>({"Unsupported gpu architecture",
+                                                          "unsupported GNU version",
+                                                          "unsupported clang version",
+                                                          "without '.sync'",
+                                                          "identifier \"__",
+                                                          "identifier \"cu",
+                                                          "identifier \"tex",
+                                                          "identifier \"surf",
+                                                          "texture is not a template",
+                                                          "surface is not a template",
+                                                          "namespace \"thrust",
+                                                          "namespace \"cub",
+                                                          "class \"thrust::",
+                                                          "class \"cub::",
+                                                          "constructor \"cub::",
+                                                          "function \"cub::",
+                                                          "template \"cub::",
+                                                          "class \"cuda",
+                                                          "error: thrust/",
+                                                          "error: cub/",
+                                                          "is not defined for option 'gpu-",
+                                                          "undeclared identifier '__"});
   // A macro of the project, such as E, has replaced a name that this version of CUB or Thrust uses.
   const auto is_macro_clash = [](std::string_view line) {
     return (contains(line, "/cub/") || contains(line, "/thrust/")) && contains(line, "error: expected an identifier");
