@@ -40,6 +40,7 @@ def test_architectures(box):
     assert "needs CUDA 12.8" in only(compiled(box, "", "-arch=sm_100", nvcc=installed("cuda-12.0") / "bin/nvcc"),
                                      "architecture-too-new")
     assert "sm_20" in only(compiled(box, "", "-arch=sm_20"), "dropped-architecture")
+    assert "no number" in only(compiled(box, "", "-gencode=arch=compute_,code=sm_"), "empty-architecture")
 
 
 def test_nvcc_off_path(box):

@@ -289,6 +289,21 @@ def test_removed_thrust_names(box):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("compiler", ["nvcc", "clang"])
+def test_removed_cub_names(box, compiler):
+    project(box, LEGACY, "cuda_add_executable(app a.cu)", a_cu="""
+        #include <cub/block/block_reduce.cuh>
+        __global__ void largest(int* values) {
+          __shared__ cub::BlockReduce<int, 64>::TempStorage room;
+          *values = cub::BlockReduce<int, 64>(room).Reduce(values[threadIdx.x], cub::Max());
+        }
+        int main() { return cub::Sum()(cub::Min()(9, 4), cub::Difference()(cub::Max()(2, 8), cub::Division()(6, 2))); }
+        """)
+    assert "removed-cub-names" in repairs(build(box, "--compiler", compiler))
+    box.run(box / "out/app", status=9)
+
+
+@pytest.mark.slow
 def test_macros_that_stub_out_nvtx(box):
     project(box, LEGACY, "cuda_add_library(k a.cu)",
             a_cu="#define nvtxRangePop()\n#include <cub/device/device_for.cuh>\n")

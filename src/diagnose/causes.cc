@@ -16,6 +16,8 @@ constexpr auto cause_rows = std::to_array<Cause>({
      "use a newer toolkit, or an older architecture with its PTX"},
     {"unsupported-architecture", "The toolkit is either too new or too old for an architecture.",
      "compare `nvcc --version` with the releases that build it"},
+    {"empty-architecture", "An architecture's number comes from a variable or a detection that gave nothing.",
+     "set the variable that follows compute_ or sm_ in the project's flags, or pass --arch to `cuweld build`"},
     {"native-without-gpu", "`native` asks for this machine's GPU, and there is none.",
      "name the architectures, as in -DCMAKE_CUDA_ARCHITECTURES=80", repaired},
     {"nvcc-not-found", "The build cannot find nvcc.",

@@ -158,6 +158,10 @@ void find_toolchain_causes(Inquiry& inquiry) {
   for (const auto& clue : inquiry.log.clues(Sign::unsupported_architecture)) {
     if (const auto architecture = flags::parse_architecture(clue.subject()))
       explain_architecture(inquiry, *architecture);
+    if (clue.subject() == "compute_" || clue.subject() == "sm_") {
+      inquiry.conclude({"empty-architecture", formatted("the architecture {} has no number", clue.subject()),
+                        inquiry.cmake_origin({"compute_${", "sm_${"})});
+    }
   }
   if (inquiry.log.shows(Sign::no_gpu_for_native)) {
     inquiry.conclude({"native-without-gpu", "the architecture is `native`, and the build can see no GPU",

@@ -103,6 +103,7 @@ Words scan_file(const Path& name, std::string_view code, int toolkit_major, Sour
             {name, number, formatted("CUDA 13's {} takes a cudaMemLocation in place of a device number", identifier)});
       }
       if (line.substr(0, at).ends_with("thrust::")) check(repair::removed_from_thrust, identifier);
+      if (line.substr(0, at).ends_with("cub::")) check(repair::removed_from_cub, identifier);
       if (identifier == "texture" && trim(line.substr(at + identifier.size())).starts_with('<'))
         check(repair::removed_for_good, "texture<>");
       if (reads_properties && at > 0 && contains(".>", line.substr(at - 1, 1)))

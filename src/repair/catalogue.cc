@@ -67,6 +67,8 @@ constexpr auto repair_kinds = std::to_array<Kind>({
      "to make it last, change the source as docs/repairs.md lists"},
     {"removed-thrust-names", "thrust::identity, unary_function and binary_function get exact equivalents.",
      "to make it last, use cuda::std::identity, and drop the two base classes"},
+    {"removed-cub-names", "cub::Sum, Max and the other function objects that CUDA 13 removed are defined again.",
+     "to make it last, change the source as docs/repairs.md lists"},
     {"nvtx-in-cub", "CUB leaves out its profiler ranges where NVTX clashes with the project's own macros.",
      "to make it last, define CCCL_DISABLE_NVTX"},
     {"removed-header", "A header that the toolkit no longer has leads to where its contents are now.",

@@ -45,6 +45,7 @@ std::vector<Remedy> remedies_for(const Failure& failure) {
   add_removed_runtime_remedies(failure, remedies);
   add_removed_device_function_remedy(failure, remedies);
   add_removed_thrust_remedy(failure, remedies);
+  add_removed_cub_remedy(failure, remedies);
   add_nvtx_in_cub_remedy(failure, remedies);
   return remedies;
 }

@@ -42,6 +42,7 @@ void add_old_standard_remedy(const Failure& failure, std::vector<Remedy>& remedi
 void add_missing_header_remedies(const Failure& failure, std::vector<Remedy>& remedies);
 void add_removed_runtime_remedies(const Failure& failure, std::vector<Remedy>& remedies);
 void add_removed_device_function_remedy(const Failure& failure, std::vector<Remedy>& remedies);
+void add_removed_cub_remedy(const Failure& failure, std::vector<Remedy>& remedies);
 void add_nvtx_in_cub_remedy(const Failure& failure, std::vector<Remedy>& remedies);
 void add_removed_thrust_remedy(const Failure& failure, std::vector<Remedy>& remedies);
 

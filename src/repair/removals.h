@@ -88,6 +88,16 @@ constexpr auto removed_from_thrust = std::to_array<Removal>({
     {"binary_function", 13, "drop this base class of Thrust's"},
 });
 
+constexpr auto removed_from_cub = std::to_array<Removal>({
+    {"Sum", 13, "use cuda::std::plus<> in place of CUB's"},
+    {"Difference", 13, "use cuda::std::minus<> in place of CUB's"},
+    {"Division", 13, "use cuda::std::divides<> in place of CUB's"},
+    {"Equality", 13, "use cuda::std::equal_to<> in place of CUB's"},
+    {"Inequality", 13, "use cuda::std::not_equal_to<> in place of CUB's"},
+    {"Min", 13, "use cuda::minimum<> in place of CUB's"},
+    {"Max", 13, "use cuda::maximum<> in place of CUB's"},
+});
+
 constexpr auto removed_headers = std::to_array<Removal>({
     {"texture_fetch_functions.h", 12, "remove the line"},
     {"nvToolsExt.h", 13, "include <nvtx3/nvToolsExt.h>"},
