@@ -2,7 +2,8 @@
 import pytest
 
 from harness import installed, tool, toolkit_root
-from projects import KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, project, repairs, require
+from projects import (KERNEL, LEGACY, MAIN, NATIVE, architectures, build, command, failing_build, project, repairs,
+                      require)
 
 LIBRARY = "cuda_add_library(k a.cu)"
 OLD_SHUFFLE = "__global__ void kernel(int* out) { *out = __shfl(*out, 0); }\n"
@@ -61,6 +62,15 @@ def test_a_source_that_clashes_with_cub_gets_an_older_toolkit(box, source):
     offer(box, "cuda-12.0")
     project(box, LEGACY, LIBRARY, a_cu=source)
     assert "using CUDA 12.0" in build(box).stdout
+
+
+def test_any_error_of_a_first_compile_tries_other_toolkits_and_a_later_one_does_not(box):
+    offer(box, "cuda-12.9")
+    project(box, LEGACY, LIBRARY, a_cu="")
+    build(box)
+    box.write("src/a.cu", release("12.9"))
+    assert not repairs(failing_build(box))
+    assert "using CUDA 12.9" in box.cuweld("build", "src", "-B", "fresh").stdout
 
 
 @pytest.mark.slow

@@ -43,6 +43,18 @@ def test_architectures(box):
     assert "no number" in only(compiled(box, "", "-gencode=arch=compute_,code=sm_"), "empty-architecture")
 
 
+def test_a_failed_probe_for_a_gpu_is_not_blamed_for_a_later_error(box):
+    box.write("src/CMakeLists.txt", """
+        cmake_minimum_required(VERSION 3.20)
+        project(p CXX)
+        message("CUDA driver version is insufficient for CUDA runtime version")
+        add_library(k a.cpp)
+        """)
+    box.write("src/a.cpp", "not C++")
+    done = box.cuweld("build", "src", "-B", "out", status=None)
+    assert done.returncode != 0 and "insufficient" in done.text and "driver-too-old" not in done.text
+
+
 def test_nvcc_off_path(box):
     box.write("Makefile", b"all:\n\tnvcc -c a.cu\n")
     assert "PATH" in only(explained(box, tool("make"), env={"PATH": str(box.root)}), "nvcc-not-found")

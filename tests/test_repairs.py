@@ -215,6 +215,17 @@ def test_removed_calls_in_c_and_cxx_and_nowhere_else(box):
     box.run(box / "out/app", status=0 if has_gpu() else 77)
 
 
+def test_old_fields_reach_a_derived_class_and_no_file_without_cuda(box):
+    project(box, LEGACY, "add_library(plain b.cpp)\ncuda_add_library(k a.cpp)", a_cpp="""
+        #include <cuda_runtime_api.h>
+        struct Gpu : cudaDeviceProp { int mode() const { return computeMode; } };
+        """, b_cpp="")
+    assert repairs(build(box)) == {"removed-runtime-calls"}
+    project(box, LEGACY, "add_library(plain b.cpp)", b_cpp="int rate() { return clockRate; }\n")
+    done = failing_build(box)
+    assert "clockRate" in done.text and "cuda_runtime_api.h" not in done.text and not repairs(done)
+
+
 @pytest.mark.parametrize("generator", GENERATORS)
 def test_a_file_that_only_fills_the_properties_fills_the_old_fields_too(box, generator):
     # The library is complete before the reader is compiled. Its runtime is made up, so that no GPU is needed.

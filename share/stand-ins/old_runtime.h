@@ -3,6 +3,8 @@
 #pragma once
 #pragma GCC system_header
 
+/* A file that has nothing to do with CUDA keeps its own error. */
+#if __has_include(<cuda_runtime_api.h>)
 #include <cuda_runtime_api.h>
 
 #define CUWELD_STAND_IN static __inline__ cudaError_t
@@ -140,5 +142,6 @@ CUWELD_STAND_IN cudaStreamGetCaptureInfo(cudaStream_t stream, cudaStreamCaptureS
 #define cudaMemAdvise(start, size, advice, where)                                                                  \
   _Generic((where), struct cudaMemLocation: cudaMemAdvise, default: cuweld_old_cudaMemAdvise)(start, size, advice, \
                                                                                               where)
+#endif
 #endif
 #endif

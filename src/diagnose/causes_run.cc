@@ -19,7 +19,9 @@ std::string architecture_advice(std::string_view otherwise) {
 void find_run_causes(Inquiry& inquiry) {
   // A compiler's message may quote the name of the error code from a source.
   const auto failed_with = [&](Sign sign) {
-    return std::ranges::any_of(inquiry.log.clues(sign), [](const Clue& clue) {
+    return std::ranges::any_of(inquiry.log.clues(sign), [&](const Clue& clue) {
+      // Projects probe for a GPU while they configure, and go on without one.
+      if (inquiry.evidence.built_by_cuweld && inquiry.log.was_survived(clue)) return false;
       const bool goes_on = !clue.subject().empty() && is_identifier_char(clue.subject().front());
       return !goes_on && !contains(clue.line, "undefined") && !contains(clue.line, "declared") &&
              !contains(clue.line, "case ") && !contains(clue.line, "warning");

@@ -145,6 +145,7 @@ void Log::end_line() {
     command_ = line;
     device_debug_ |= contains(line, "nvcc") && (contains(line, " -G ") || contains(line, " --device-debug"));
   }
+  if (line.starts_with("-- Build files have been written")) configured_at_ = lines_;
   look_for_signs(line);
   recent_[lines_++ % context_lines] = line.substr(0, context_line_limit);
 }
@@ -162,7 +163,7 @@ void Log::keep(const SignRow& row, std::string_view line) {
   line = without_prefixes(line);
   const auto captures = match(row.pattern, line);
   if (!captures || !kept.seen.insert(captures->empty() ? Words{std::string(line)} : *captures).second) return;
-  Clue clue{.captures = *captures, .line = std::string(line)};
+  Clue clue{.captures = *captures, .line = std::string(line), .position = lines_};
   kept.bytes += 3 * line.size() + sizeof clue;
   // A flood of like errors must not crowd out the one that tells, so only the first few get their surroundings.
   if (!is_circumstance && kept.bytes < bytes_kept_per_sign / 2) {

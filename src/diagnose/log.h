@@ -19,6 +19,7 @@ struct Clue {
   Words before;  // A few lines on either side, in their order.
   Words after;
   std::string command;  // The last compile or link command that the log showed; may be empty.
+  size_t position = 0;  // Counts the lines before it.
 
   // The last capture, which is what the line is about.
   std::string subject() const { return captures.empty() ? "" : captures.back(); }
@@ -41,6 +42,8 @@ class Log {
   bool shows(Sign sign) const { return !clues(sign).empty(); }
   // Whether any command that the log showed had -G.
   bool shows_device_debug() const { return device_debug_; }
+  // Whether CMake went on to finish configuring after this line.
+  bool was_survived(const Clue& clue) const { return clue.position < configured_at_; }
 
  private:
   static constexpr size_t context_lines = 4;
@@ -65,6 +68,7 @@ class Log {
   Escape escape_ = Escape::none;
   std::array<std::string, context_lines> recent_;
   size_t lines_ = 0;
+  size_t configured_at_ = 0;
   std::string command_;
   bool device_debug_ = false;
   std::vector<Open> open_;  // Clues that still lack lines after them.

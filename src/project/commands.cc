@@ -28,7 +28,15 @@ CommandNote note_in(const Fields& fields) {
   return note;
 }
 
+Path path_of_note(const Path& build_directory, const Path& output) {
+  return state_folder(build_directory) / "commands" / digest_of(output.native()).hex().substr(0, 32);
+}
+
 }  // namespace
+
+bool has_command(const Path& build_directory, const Path& output) {
+  return os::exists(path_of_note(build_directory, output));
+}
 
 void write_command(const Path& build_directory, const CommandNote& note) {
   Fields fields;
@@ -50,8 +58,7 @@ void write_command(const Path& build_directory, const CommandNote& note) {
     fields.add("because", ignored.reason);
   }
   repair::add_repairs(fields, note.repairs);
-  const Path path = state_folder(build_directory) / "commands" / digest_of(note.output.native()).hex().substr(0, 32);
-  (void)os::write_if_changed(path, fields.render("command"));
+  (void)os::write_if_changed(path_of_note(build_directory, note.output), fields.render("command"));
 }
 
 std::vector<CommandNote> read_commands(const Path& build_directory) {

@@ -25,6 +25,7 @@ struct CommandNote {
 
 // A note that cannot be written is dropped: it must not fail the compile.
 void write_command(const Path& build_directory, const CommandNote& note);
+bool has_command(const Path& build_directory, const Path& output);
 // By source, then output. Those of targets that are gone stay until the build folder is cleaned.
 std::vector<CommandNote> read_commands(const Path& build_directory);
 

@@ -3,6 +3,7 @@
 #include "flags/editing.h"
 #include "os/files.h"
 #include "project/attempts.h"
+#include "project/commands.h"
 #include "project/cuda_compiler.h"
 #include "toolchain/search.h"
 
@@ -45,6 +46,14 @@ bool compiles_with(Settings settings, const CudaCall& call, const toolchain::Too
   return compile_with_remedies({settings, ledger, source, {}, {}, true, host, compile}).status == 0;
 }
 
+// Any error of a file's first compile may be the toolkit's doing. Later ones are mostly slips in an edit, and must
+// show at once.
+bool is_first_compile(const Settings& settings, const CudaCall& call) {
+  const auto output = flags::last_value(call.arguments, Role::output);
+  return output && !flags::cuda_source_of(call.arguments).empty() &&
+         !has_command(settings.build_directory, os::absolute_path(*output));
+}
+
 std::string first_error_in(std::string_view diagnostics) {
   for (const auto line : lines_of(diagnostics)) {
     const size_t error = std::min(line.find("error"), line.find("fatal"));
@@ -60,7 +69,8 @@ std::optional<Wishes> find_toolkit_that_compiles(const Settings& settings, const
                                                  std::string_view diagnostics) {
   const Path source = os::absolute_path(flags::cuda_source_of(call.arguments));
   if (settings.toolkit_is_fixed || settings.cross_compiling) return std::nullopt;
-  if (!repair::may_suit_another_toolkit({diagnostics, settings.toolkit, source})) return std::nullopt;
+  if (!is_first_compile(settings, call) && !repair::may_suit_another_toolkit({diagnostics, settings.toolkit, source}))
+    return std::nullopt;
   // Another compile of this build may have found it already.
   if (const Wishes earlier = read_wishes(settings.build_directory); !earlier.nvcc.empty()) {
     return os::exists(earlier.nvcc) ? std::optional(Wishes{earlier.nvcc, earlier.reason}) : std::nullopt;

@@ -86,7 +86,8 @@ bool restores_old_fields(const Remedy& remedy) { return has_element(remedy.words
 
 void add_removed_runtime_remedies(const Failure& failure, std::vector<Remedy>& remedies) {
   if (failure.toolkit.version.major < 13) return;
-  if (failure.names("cudaDeviceProp") && !named_among(failure, removed_fields, &Removal::name).empty()) {
+  // The message need not name cudaDeviceProp: projects derive classes from it.
+  if (!named_among(failure, removed_fields, &Removal::name).empty()) {
     if (auto remedy = old_fields_remedy(failure)) remedies.push_back(std::move(*remedy));
   }
   if (const std::string names = named_among(failure, removed_calls, &Removal::name); !names.empty()) {
