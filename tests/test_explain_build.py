@@ -34,7 +34,8 @@ def test_one_legacy_project_fails_in_many_ways(box):
             "blas.c": "int cublasCreate_v2(); int main() { return cublasCreate_v2(); }",
             "typo.cu": "__global__ void kernel() { int x = 1 }",
             "mixed.cu": "#include <thrust/system/cuda/config.h>",
-            "third/cub/util_namespace.cuh": "", "third/cub/version.cuh": "#define CUB_VERSION 100800"}.items():
+            "third/cub/util_namespace.cuh": '#include "version.cuh"', "third/cub/util_debug.cuh": "",
+            "third/cub/version.cuh": "#define CUB_VERSION 100800"}.items():
         box.write(name, text)
     for target, cause, told in [
             ("from_c", "c-linkage", ["answer() (_Z6answerv)", 'extern "C"']),
