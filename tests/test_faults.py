@@ -45,15 +45,17 @@ def is_running(pid):
         return False
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_ctrl_c_stops_every_child(box, number):
-    nvcc = shimmed_nvcc(box, ptxas="sh -c 'echo $$ >pid.new; mv pid.new pid; exec sleep 600'")
+@pytest.mark.parametrize("number, deafness", [(signal.SIGINT, ""), (signal.SIGTERM, ""),
+                                              (signal.SIGINT, "trap '' INT TERM; ")])
+def test_ctrl_c_stops_every_child(box, number, deafness):
+    nvcc = shimmed_nvcc(box, ptxas=deafness + "sh -c 'echo $$ >pid.new; mv pid.new pid; exec sleep 600'")
     launcher = subprocess.Popen([CUWELD, nvcc, *COMPILE], cwd=box.root, env=box.env,
                                 preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_for((box / "pid").exists)
     launcher.send_signal(number)
-    assert launcher.wait() == -number
+    assert launcher.wait(timeout=60) == -number
     assert not is_running((box / "pid").read_text().strip()) and not (box / "a.o").exists() and not leftovers(box)
+    assert "steps-rerun-alone" not in counters(box)
 
 
 @pytest.mark.parametrize("stage, when", [("host", "-E"), ("cudafe", ""), ("cicc", ""), ("ptxas", ""),

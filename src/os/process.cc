@@ -113,7 +113,7 @@ Finished supervise(const Command& command, pid_t child, std::array<int, 2> strea
     const bool got_err = drain(watched[1], sinks[1]);
     if (exited && !got_out && !got_err) break;
     if (watched[3].revents != 0 || watched[4].revents != 0) {
-      stopped = signal_tree(child, interrupted() != 0 ? interrupted() : SIGTERM);
+      stopped = signal_tree(child, command.cancellation != nullptr ? SIGKILL : interrupted());
       watched[3].fd = watched[4].fd = -1;
     }
     exited = exited || has_exited(child);

@@ -21,6 +21,8 @@ struct Command {
   Words words;
   Path directory;  // Empty for the current one.
   EnvironmentChanges environment;
+  // Only for a command that needs no cleaning up: it is killed outright, on Ctrl-C too.
+  // A gentler signal can deadlock cicc, whose handler calls exit() in the middle of an allocation.
   const Cancellation* cancellation = nullptr;
 };
 

@@ -18,10 +18,12 @@ TEST(Process, NamesAProgramThatIsMissing) {
   EXPECT_EQ(run_captured({.words = {"/no/such"}}).error().message, "cannot run /no/such: No such file or directory");
 }
 
-TEST(Process, StopsWhenCancelled) {
+TEST(Process, StopsWhenCancelledThoughItHeedsNoSignal) {
   const Cancellation cancellation;
-  cancellation.cancel();
-  EXPECT_EQ(run_captured({.words = {"sleep", "600"}, .cancellation = &cancellation})->signal, SIGTERM);
+  const Words deaf{"sh", "-c", "trap '' INT TERM; echo ready; exec sleep 30"};
+  const auto finished =
+      run_streaming({.words = deaf, .cancellation = &cancellation}, [&](auto /*ready*/) { cancellation.cancel(); });
+  EXPECT_EQ(finished->signal, SIGKILL);
 }
 
 }  // namespace cuweld::os

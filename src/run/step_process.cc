@@ -98,13 +98,14 @@ StepResult execute_here(Job& job, const plan::Step& step, Scheduler::Slot slot, 
   const int64_t started = os::now_ns();
   auto finished = os::run_captured(command);
   slot.reset();
-  if (finished && was_killed(*finished)) {
+  const auto is_stopped = [&] { return cancellation.cancelled() || os::interrupted() != 0; };
+  if (finished && was_killed(*finished) && !is_stopped()) {
     job.context.store.count("steps-rerun-alone");
     Demand demand = demand_of(job, step);
     demand.alone = true;
     if (const auto alone = job.scheduler.acquire(demand, cancellation)) finished = os::run_captured(command);
   }
-  if (cancellation.cancelled() || os::interrupted() != 0) return {};
+  if (is_stopped()) return {};
   if (!finished) return {.end = End::unexplained};
 
   job.record({.name = step.name,
