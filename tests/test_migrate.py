@@ -212,6 +212,22 @@ def test_sources_that_need_repair_are_listed_and_verify_with_stand_ins(box):
 
 
 @pytest.mark.slow
+def test_macros_that_stub_out_nvtx_are_listed_and_verify(box):
+    box.write("CMakeLists.txt", START + "cuda_add_library(k a.cu)\n")
+    box.write("a.cu", "#define nvtxRangePop()\n#include <cub/device/device_for.cuh>\n")
+    report = box.cuweld("migrate", "--verify").stderr
+    assert "a.cu:1: the macro nvtxRangePop clashes" in report and "\nverified: " in report
+
+
+@pytest.mark.slow
+def test_a_script_in_the_build_folder_is_no_binary(box):
+    box.write("CMakeLists.txt", START + "cuda_add_library(k a.cu)\nfile(COPY run.sh DESTINATION .)\n")
+    box.write("a.cu", KERNEL.format("k"))
+    box.write("run.sh", "#!/bin/sh\n").chmod(0o755)
+    assert "1 kernel in 1 binary" in box.cuweld("migrate", "--verify").stderr
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
 def test_images_and_explicit_device_links_verify(box, generator):
     box.write("src/CMakeLists.txt", START + """

@@ -87,6 +87,7 @@ Words scan_file(const Path& name, std::string_view code, int toolkit_major, Sour
     if (row != table.end() && row->since <= toolkit_major) facts.repairs.push_back(finding_of(*row, name, number));
   };
   const bool reads_properties = contains(code, "cudaDeviceProp") || contains(code, "cudaGetDeviceProperties");
+  const bool brings_nvtx = toolkit_major >= 13 && (contains(code, "<thrust/") || contains(code, "<cub/"));
   for (const std::string_view line : lines_of(code)) {
     ++number;
     if (const auto header = included_by(line)) {
@@ -108,6 +109,10 @@ Words scan_file(const Path& name, std::string_view code, int toolkit_major, Sour
         check(repair::removed_for_good, "texture<>");
       if (reads_properties && at > 0 && contains(".>", line.substr(at - 1, 1)))
         check(repair::removed_fields, identifier);
+      if (brings_nvtx && identifier.starts_with("nvtx") && trim(line.substr(0, at)).ends_with("define")) {
+        facts.repairs.push_back(
+            {name, number, formatted("the macro {} clashes with CUB's NVTX: define CCCL_DISABLE_NVTX", identifier)});
+      }
       if (identifier == "NVCC" && trim(line).starts_with('#')) facts.tests_nvcc_macro = true;
       return std::nullopt;
     });

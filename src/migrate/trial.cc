@@ -37,7 +37,7 @@ std::string excerpt_of(const Trial& trial, const std::string& output) {
 bool is_stand_in(const flags::Argument& argument) {
   return std::ranges::any_of(
       Words{"removed-runtime-calls", "removed-device-functions", "removed-thrust-names", "removed-cub-names",
-            "removed-header"},
+            "removed-header", "nvtx-in-cub"},
       [&](const std::string& name) { return argument.origin == repair::origin_of_repair(name); });
 }
 

@@ -72,6 +72,7 @@ void compare_flags(const Trial& trial, const Path& source, const Outcome& outcom
 std::set<Path> binaries_of(const Path& build) {
   std::set<Path> names;
   for (const Path& path : kernels::binaries_under(build, false)) {
+    if (!kernels::is_readable_kind(path)) continue;  // Scripts are executable too.
     // Images have new names, and their flags have been compared.
     const Path name = path.lexically_relative(build);
     if (path.extension() != ".cubin" && path.extension() != ".fatbin" && *name.begin() != "cuweld") names.insert(name);
