@@ -220,6 +220,27 @@ def test_macros_that_stub_out_nvtx_are_listed_and_verify(box):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("flag", ["-gencode=arch=compute_${cc},code=sm_${cc}",
+                                  "-gencode arch=compute_${cc},code=sm_${cc}"])
+def test_computed_architectures_reach_the_device_link(box, flag):
+    box.write("CMakeLists.txt", START + """
+function(flags_for result)
+  foreach(cc ${ARGN})
+    list(APPEND found FLAG)
+  endforeach()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+flags_for(computed 80 86)
+list(APPEND CUDA_NVCC_FLAGS ${computed})
+set(CUDA_SEPARABLE_COMPILATION ON)
+cuda_add_executable(app a.cu)
+""".replace("FLAG)", flag + ")"))
+    box.write("a.cu", KERNEL.format("k") + "int main() { k<<<1, 1>>>(nullptr); }\n")
+    done = box.cuweld("migrate", "--verify")
+    assert "DEVICE_LINK" in done.stdout and "2 kernels in 1 binary" in done.stderr
+
+
+@pytest.mark.slow
 def test_a_script_in_the_build_folder_is_no_binary(box):
     box.write("CMakeLists.txt", START + "cuda_add_library(k a.cu)\nfile(COPY run.sh DESTINATION .)\n")
     box.write("a.cu", KERNEL.format("k"))

@@ -141,7 +141,8 @@ class CallRewriter {
     Words lines = target_lines(settings, target, true);
     if (settings.may_be_separable && has_element(settings.properties, "CUDA_ARCHITECTURES OFF")) {
       const std::string list = join(settings.options[""], ";");
-      lines.push_back(formatted("target_link_options({} PRIVATE \"$<DEVICE_LINK:{}>\")", target,
+      // Without $<1:>, DEVICE_LINK would cut -gencode at its comma.
+      lines.push_back(formatted("target_link_options({} PRIVATE \"$<DEVICE_LINK:$<1:{}>>\")", target,
                                 list.substr(0, list.find(";-Xcompiler=$"))));
     }
     // CMake links the runtime wherever there are CUDA sources, but tells neither C++ files nor other targets of it.
