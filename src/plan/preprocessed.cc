@@ -87,10 +87,12 @@ void for_each_line(std::string_view text, const auto& visit) {
 // Writing the place out keeps such code from depending on where all its other lines stand.
 class AssertPlaces {
  public:
+  explicit AssertPlaces(std::string_view text) : has_any_(contains(text, "__builtin_LINE")) {}
+
   // Sees every line. Returns it, or a copy with the place written out.
   std::string_view resolve(std::string_view line, bool in_raw_string) {
     const uint64_t number = next_number_++;
-    if (in_raw_string) return line;
+    if (!has_any_ || in_raw_string) return line;
     if (const auto marker = marker_in(line)) {
       next_number_ = parse_number<uint64_t>(line.substr(2, line.find(' ', 2) - 2)).value_or(0);
       if (marker->names_file) file_ = marker->quoted_path;
@@ -104,6 +106,7 @@ class AssertPlaces {
   }
 
  private:
+  bool has_any_;
   std::string_view file_;
   uint64_t next_number_ = 1;
   std::string resolved_;
@@ -153,7 +156,7 @@ Preprocessed read_preprocessed(std::string_view text, const Roots& roots) {
   DisabledCode disabled;
   bool in_system_header = false;
   bool written_as_system = false;
-  AssertPlaces places;
+  AssertPlaces places(text);
   for_each_line(text, [&](std::string_view line, bool in_raw_string) {
     line = places.resolve(line, in_raw_string);
     if (const auto marker = marker_in(line)) {
@@ -179,7 +182,7 @@ std::string flattened(std::string_view text) {
   std::string result;
   result.reserve(text.size() + (text.size() / 2));
   std::string line_one;  // Empty in a system header.
-  AssertPlaces places;
+  AssertPlaces places(text);
   for_each_line(text, [&](std::string_view line, bool in_raw_string) {
     line = places.resolve(line, in_raw_string);
     const auto marker = in_raw_string ? std::nullopt : marker_in(line);

@@ -33,7 +33,10 @@ std::optional<FileFact> FileDigests::compute(const std::string& path) {
     return fact;
   }
   const Digest key = plan::Key("file").add("stamp", std::to_string(fact.stamp)).digest();
-  const auto remembered = store_.load<Digest>(key, store::Scope::this_machine);
+  auto remembered = store_.load<Digest>(key, store::Scope::this_machine);
+  // The first launchers of a build all miss the same compilers. One reads each, for all of them.
+  const auto claim = remembered || fact.stamp == 0 ? std::nullopt : store_.claim(key);
+  if (claim) remembered = store_.load<Digest>(key, store::Scope::this_machine);
   const auto digest = remembered ? remembered : os::digest_of_file(path);
   if (!digest) return std::nullopt;
   if (!remembered && fact.stamp != 0 && os::status_of(path) == status)

@@ -86,6 +86,12 @@ void Store::put(const Digest& key, std::string_view value, Scope scope) {
 
 bool Store::keep(const Digest& key) const { return os::touch(path_of(key)); }
 
+std::optional<os::LockedFile> Store::claim(const Digest& key) const {
+  constexpr int patience_ms = 2000;
+  const Path folder = path_of(key).parent_path();
+  return create_folders(folder) ? os::LockedFile::open_directory(folder, patience_ms) : std::nullopt;
+}
+
 void Store::count(const std::string& name, uint64_t amount) {
   const std::scoped_lock lock(mutex_);
   pending_[name] += amount;

@@ -12,6 +12,7 @@
 #include "base/digest.h"
 #include "base/encoding.h"
 #include "base/format.h"
+#include "os/locked_file.h"
 
 namespace cuweld::store {
 
@@ -42,6 +43,9 @@ class Store {
 
   // Counts as a use, without reading it. False if the entry is gone, or cannot be marked.
   bool keep(const Digest& key) const;
+
+  // Waits a little for whoever is making this entry. Others then wait in turn, while the result lives.
+  std::optional<os::LockedFile> claim(const Digest& key) const;
 
   // Before any threads share the store.
   void put_before(std::unique_ptr<Remote> remote);
